@@ -1,0 +1,1 @@
+"""Recordings as they were read, and data sets as they are fitted."""

@@ -1,0 +1,1 @@
+"""Files that ship with Freerun: the icon and the simulated examples."""
