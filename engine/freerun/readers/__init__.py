@@ -1,1 +1,5 @@
-"""Files to recordings, one module a format."""
+"""From a file to a `Recording`."""
+
+from freerun.readers.files import read
+
+__all__ = ["read"]
