@@ -1,5 +1,6 @@
-"""From a file to a `Recording`."""
+"""Files to recordings."""
 
-from freerun.readers.files import read
+from freerun.readers.files import Preview, preview, read
+from freerun.readers.options import ReadOptions
 
-__all__ = ["read"]
+__all__ = ["Preview", "ReadOptions", "preview", "read"]

@@ -1,0 +1,47 @@
+from typing import Literal
+
+from pydantic import Field
+
+from freerun.core import Value
+
+Separator = Literal["comma", "semicolon", "tab", "bar", "space"]
+Decimal = Literal["point", "comma"]
+ClockUnit = Literal["ns", "us", "ms", "s", "min", "h", "d"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
+class ReadOptions(Value):
+    """How to read a file. None leaves the choice to the reader. Rows and columns count from 1."""
+
+    kind = "read-options"
+
+    encoding: str | None = Field(
+        default=None, description="Character encoding, such as utf-8, cp1252 or shift_jis."
+    )
+    separator: Separator | None = Field(
+        default=None, description="What parts the columns; space is any run of blanks."
+    )
+    decimal: Decimal | None = Field(default=None, description="The decimal sign.")
+    header_row: int | None = Field(
+        default=None, ge=0, le=100_000, description="The line with the channel names; 0 for none."
+    )
+    first_data_row: int | None = Field(
+        default=None, ge=1, le=100_000, description="The line with the first sample."
+    )
+    time_column: int | None = Field(
+        default=None, ge=0, description="The number of the column that holds time; 0 for none."
+    )
+    time_unit: ClockUnit | None = Field(
+        default=None, description="The unit of the numbers in the time column."
+    )
+    date_order: DateOrder | None = Field(
+        default=None, description="The order of day, month and year in dates like 01/02/24."
+    )
+    time_zone: str | None = Field(
+        default=None,
+        description="Where local time stamps were taken, such as Europe/Berlin; "
+        "UTC if the clock ignores daylight saving.",
+    )
+    missing: float | None = Field(
+        default=None, description="A number that stands for a missing value, such as -9999."
+    )

@@ -1,0 +1,159 @@
+"""The numbers of a block as they are gathered, with an account of all that was left out."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from freerun.core import Floats, FreerunError
+from freerun.readers.block import Row, Verdict
+from freerun.readers.cells import Kind, read_cell
+from freerun.readers.layout import Layout
+from freerun.readers.options import Decimal
+from freerun.readers.stamps import stamp_fields
+
+MAX_VALUES = 200_000_000
+_LINES_SHOWN = 5
+
+Entries = Floats | Sequence[str]
+"""Part of a column: numbers that are parsed already, or the text of its cells."""
+
+
+@dataclass
+class Tally:
+    """How often something was met, and where first."""
+
+    count: int = 0
+    lines: list[int] = field(default_factory=list)
+    example: str = ""
+
+    def add(self, line: int, text: str = "") -> None:
+        self.count += 1
+        self.example = self.example or text[:40]
+        if len(self.lines) < _LINES_SHOWN:
+            self.lines.append(line)
+
+    def __str__(self) -> str:
+        lines = ", ".join(map(str, self.lines)) + (", …" if self.count > len(self.lines) else "")
+        example = f"; {self.example!r}" if self.example else ""
+        return f"{self.count:,} (line{'s' * (self.count > 1)} {lines}{example})"
+
+
+def check_size(values: float) -> None:
+    if values > MAX_VALUES:
+        raise FreerunError(
+            f"It holds about {values:.2g} values, and the limit is {MAX_VALUES:.0e}. Split the "
+            "file, or export fewer channels or a lower rate."
+        )
+
+
+class Samples:
+    """A lost sample is kept as a row of NaN, so that its neighbours are never joined."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.rows = 0
+        self.lost: list[int] = []  # the rows that stand for lost samples
+        self.skipped: defaultdict[Verdict, Tally] = defaultdict(Tally)
+        self.unreadable: defaultdict[int, Tally] = defaultdict(Tally)  # by column
+        self.grouped = Tally()
+        self.wanted = [
+            i
+            for i, column in enumerate(layout.block.columns)
+            if column.kind is not Kind.TEXT and i not in layout.explained
+        ]
+        # Arrays that grow in place: joining pieces at the end would need the memory twice.
+        self._numbers = {i: array("d") for i in self.wanted}
+        self._dates = {i: array("d") for i in self.wanted}
+        self._lines: list[Sequence[int]] = []
+
+    def column(self, index: int) -> Floats:
+        """A column's numbers; for stamps, the seconds since midnight."""
+        return np.frombuffer(self._numbers[index])
+
+    def dates(self, index: int) -> Floats:
+        return np.frombuffer(self._dates[index])
+
+    def line_of(self, row: int) -> int:
+        for lines in self._lines:
+            if row < len(lines):
+                return int(lines[row])
+            row -= len(lines)
+        raise IndexError(row)
+
+    def add_columns(
+        self, columns: Mapping[int, Entries], lines: Sequence[int], decimal: Decimal
+    ) -> None:
+        """Whole rows, a column at a time."""
+        if not lines:
+            return
+        for i in self.wanted:
+            entries = columns.get(i, np.full(len(lines), np.nan))
+            if isinstance(entries, np.ndarray):
+                numbers = entries
+            elif self.layout.block.columns[i].kind is Kind.STAMP:
+                dates, numbers = stamp_fields(entries)
+                self._dates[i].frombytes(dates.tobytes())
+                for row in np.flatnonzero(np.isnan(dates) & np.isnan(numbers)).tolist():
+                    self.number(i, entries[row].strip(), lines[row], decimal)
+            else:
+                cells = zip(entries, lines, strict=True)
+                numbers = np.array([self.number(i, x.strip(), n, decimal) for x, n in cells])
+            self._numbers[i].frombytes(numbers.tobytes())
+        self._lines.append(lines if isinstance(lines, range) else array("q", lines))
+        self.rows += len(lines)
+        check_size(self.rows * len(self.layout.block.value_columns))
+
+    def number(self, column: int, text: str, line: int, decimal: Decimal) -> float:
+        cell = read_cell(text, decimal)
+        if not self.layout.block.columns[column].accepts(cell):
+            self.unreadable[column].add(line, text)
+            return np.nan
+        if cell.grouped:
+            self.grouped.add(line, text)
+        return cell.value
+
+    def sift(
+        self, rows: Mapping[int, Row], lines: range, decimal: Decimal
+    ) -> tuple[list[int], dict[int, Row]]:
+        """Judge some of `lines`; the rest are known to be data.
+
+        Returns the lines that take up a row, and the cells of those judged: none for a lost sample.
+        Call `add_columns` with these lines next.
+        """
+        verdicts = {line: self._judge(row, decimal) for line, row in rows.items()}
+        kept: list[int] = []
+        cells: dict[int, Row] = {}
+        for line in lines:
+            if line in rows:
+                around = {verdicts.get(n, Verdict.DATA) for n in (line - 1, line + 1)}
+                verdict = self._in_context(verdicts[line], around, len(rows) < len(lines) / 3)
+                if verdict is not Verdict.DATA:
+                    self.skipped[verdict].add(line, " ".join(filter(None, rows[line])))
+                if verdict in (Verdict.BLANK, Verdict.MESSAGE):
+                    continue
+                cells[line] = rows[line] if verdict is Verdict.DATA else ()
+                if verdict is not Verdict.DATA:
+                    self.lost.append(self.rows + len(kept))
+            kept.append(line)
+        return kept, cells
+
+    def _judge(self, row: Row, decimal: Decimal) -> Verdict:
+        block = self.layout.block
+        cells = [read_cell(text, decimal) for text in row]
+        verdict = block.judge(row, cells)
+        # A repeated header may start another run, which must not be joined to the last.
+        repeated = tuple(row) == self.layout.header and block.columns[0].kind is not Kind.EMPTY
+        return Verdict.TORN if repeated and any(row) else verdict
+
+    def _in_context(self, verdict: Verdict, around: set[Verdict], rare: bool) -> Verdict:
+        if verdict is Verdict.LABELLED:  # alone it marks an event; in company it is a setting
+            return Verdict.DATA if around == {Verdict.DATA} else Verdict.MESSAGE
+        if verdict is Verdict.EMPTY and around & {Verdict.MESSAGE, Verdict.LABELLED}:
+            return Verdict.BLANK
+        # With one column, an empty cell is a blank line, unless the file is double-spaced.
+        if verdict is Verdict.BLANK and self.layout.block.width == 1 and rare:
+            return Verdict.EMPTY
+        return verdict
