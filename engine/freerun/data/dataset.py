@@ -131,26 +131,30 @@ class Dataset(Value):
     def time(self) -> Floats:
         """The time of each row, from the start of its experiment's record."""
         spans = zip(self.first_rows, self.lengths, strict=True)
-        rows = np.concatenate([np.arange(a, a + n, dtype=float) for a, n in spans])
+        rows: Floats = np.concatenate([np.arange(a, a + n, dtype=float) for a, n in spans])
         return rows * (self.sample_time or 1.0)
 
     def __len__(self) -> int:
         return len(self.y)
 
-    def __getitem__(self, rows: slice) -> "Dataset":
+    def cuts(self, rows: slice) -> list[tuple[int, int, int]]:
+        """The (experiment, start, stop) of each part that a slice takes."""
         if not isinstance(rows, slice) or rows.step not in (None, 1):
             raise FreerunError("Cut a data set with a plain range, such as data[:500].")
-        parts = []
-        for run in self.experiments:
-            start, stop, _ = rows.indices(len(run))
-            if start < stop:
-                cut = {"lengths": (stop - start,), "first_rows": (run.first_rows[0] + start,)}
-                parts.append(run.replace(u=run.u[rows], y=run.y[rows], **cut))
-        if not parts:
+        ends = enumerate(rows.indices(length) for length in self.lengths)
+        cuts = [(i, start, stop) for i, (start, stop, _) in ends if start < stop]
+        if not cuts:
             raise FreerunError(
                 f"The range {rows.start or 0}:{'' if rows.stop is None else rows.stop} holds no "
                 f"samples: the data have {max(self.lengths)}."
             )
+        return cuts
+
+    def __getitem__(self, rows: slice) -> "Dataset":
+        runs, parts = self.experiments, []
+        for i, start, stop in self.cuts(rows):
+            cut = {"lengths": (stop - start,), "first_rows": (self.first_rows[i] + start,)}
+            parts.append(runs[i].replace(u=runs[i].u[rows], y=runs[i].y[rows], **cut))
         return Dataset.combine(parts)
 
     def __repr__(self) -> str:

@@ -1,0 +1,1 @@
+"""What a model is worth: validation, residual tests, responses, and their charts."""

@@ -1,0 +1,1 @@
+"""Estimators, one module or folder each. A method is its options."""

@@ -1,0 +1,1 @@
+"""What a fit returns: models that simulate and describe themselves."""

@@ -1,0 +1,226 @@
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from freerun.core import Array, Complexes, Floats, FreerunError
+from freerun.data.dataset import Channel
+from freerun.models import polynomial_forms as forms
+from freerun.models.base import Matrices, Model, slowest_time_constant
+from freerun.models.polynomial_text import describe
+from freerun.numerics.filters import ONE, filtered, roots
+from freerun.numerics.recursion import is_diagonal, predict_in_place, run_coupled
+from freerun.numerics.warm_up import state_from_warm_up
+
+_RESPONSE_VALUES = 4_000_000  # bounds the free responses from which a state is estimated
+
+
+class PolynomialModel(Model):
+    """A(q) (y - y0) = B(q)/F(q) (u - u0) + bias + C(q)/D(q) e, in Ljung's notation.
+
+    The last axis of each polynomial is the lag, from 0, so B holds the delay as leading zeros.
+    u0 and y0 are `input_offset` and `output_offset`.
+    """
+
+    kind = "polynomial-model"
+
+    a: Array  # (outputs, outputs, lags)
+    b: Array  # (outputs, inputs, lags)
+    f: Array  # (outputs, inputs, lags)
+    c: Array  # (outputs, lags)
+    d: Array  # (outputs, lags)
+    bias: Array  # zero unless the model integrates, and so has no steady state to absorb it
+    noise_variance: Array  # of e
+    knows_gain: bool = True  # false where the input never moved, so that B is unknown
+
+    @classmethod
+    def siso(
+        cls,
+        *,
+        b: ArrayLike,
+        a: ArrayLike = (1,),
+        f: ArrayLike = (1,),
+        c: ArrayLike = (1,),
+        d: ArrayLike = (1,),
+        sample_time: float = 1.0,
+    ) -> Self:
+        """A model with one input and one output and no offsets, from its coefficients."""
+        if any(np.ravel(monic)[0] != 1 for monic in (a, f, c, d)):
+            raise FreerunError("The polynomials a, f, c and d must start with 1.")
+        return cls(
+            inputs=(Channel(name="u"),),
+            outputs=(Channel(name="y"),),
+            sample_time=sample_time,
+            a=np.reshape(a, (1, 1, -1)),
+            b=np.reshape(b, (1, 1, -1)),
+            f=np.reshape(f, (1, 1, -1)),
+            c=np.reshape(c, (1, -1)),
+            d=np.reshape(d, (1, -1)),
+            input_offset=np.zeros(1),
+            output_offset=np.zeros(1),
+            bias=np.zeros(1),
+            noise_variance=np.ones(1),
+        )
+
+    def describe(self) -> str:
+        return describe(self)
+
+    def simulate(
+        self,
+        u: ArrayLike,
+        initial_outputs: ArrayLike | None = None,
+        *,
+        rest_at: ArrayLike | None = None,
+    ) -> Floats:
+        forcing, level = self._forcing(self.checked_inputs(u), initial_outputs, rest_at)
+        run = run_coupled(self.a, forcing)
+        run += level[:, None]
+        return run.T
+
+    def predict(
+        self,
+        u: ArrayLike,
+        y: ArrayLike,
+        horizon: int = 1,
+        *,
+        warm_up: int = 0,
+        rest_at: ArrayLike | None = None,
+    ) -> Floats:
+        """Each output as predicted from the outputs `horizon` samples before and earlier.
+
+        The first `warm_up` outputs set the state, as `initial_outputs` does for a free run.
+        """
+        u = self.checked_inputs(u)
+        y = self.checked_outputs(y, len(u))
+        if len(y) != len(u) or horizon < 1:
+            raise FreerunError("A prediction needs as many outputs as inputs, and a horizon ≥ 1.")
+        run, level = self._forcing(u, y[:warm_up] if warm_up else None, rest_at)
+        measured = np.ascontiguousarray((y - level).T)
+        errors = predict_in_place(self.a.copy(), self.c.copy(), self.d.copy(), run, measured)
+        # Take back what the innovations inside the horizon contributed.
+        for source in range(len(errors)) if horizon > 1 else ():
+            pulse = np.zeros((min(horizon, len(u)), len(errors)))
+            pulse[0, source] = 1
+            for row, weights in zip(run, self.disturbance(pulse).T, strict=True):
+                weights[0] = 0
+                row -= filtered(np.where(np.abs(weights) > 1e-100, weights, 0), ONE, errors[source])
+        run += level[:, None]
+        return run.T
+
+    def disturbance(self, innovations: Floats) -> Floats:
+        rows = [filtered(c, d, e) for c, d, e in zip(self.c, self.d, innovations.T, strict=True)]
+        return run_coupled(self.a, np.array(rows)).T
+
+    def gain(self) -> Floats:
+        with np.errstate(all="ignore"):
+            through = self.b.sum(axis=2) / self.f.sum(axis=2)
+            if not self.knows_gain:
+                return through * np.nan
+            if np.linalg.det(self.a.sum(axis=2)) == 0:
+                integrated: Floats = through * np.inf
+                return integrated
+            return np.asarray(np.linalg.solve(self.a.sum(axis=2), through), float)
+
+    def poles(self, output: int | None = None, input: int | None = None) -> Complexes:
+        rows = range(len(self.outputs))
+        columns = range(len(self.inputs)) if input is None else [input]
+        if is_diagonal(self.a):
+            rows = rows if output is None else range(output, output + 1)
+            shared = [roots(self.a[i, i]) for i in rows]
+        else:
+            shared = [forms.coupled_poles(self.a)]
+        return np.concatenate(shared + [roots(self.f[i, j]) for i in rows for j in columns])
+
+    def zeros(self, output: int = 0, input: int = 0) -> Complexes:
+        if is_diagonal(self.a):
+            return roots(self.b[output, input])
+        pair = slice(input, input + 1)
+        return forms.zeros(forms.observer(self.a, self.b[:, pair], self.f[:, pair]), output)
+
+    def delay(self, output: int = 0, input: int = 0) -> int:
+        return int(np.argmax(self.b[output, input] != 0))
+
+    def impulse_response(self, samples: int) -> Floats:
+        response = np.empty((samples, len(self.outputs), len(self.inputs)))
+        pulse = np.eye(1, samples)[0]
+        for j in range(len(self.inputs)):
+            rows = [filtered(b, f, pulse) for b, f in zip(self.b[:, j], self.f[:, j], strict=True)]
+            response[:, :, j] = run_coupled(self.a, np.array(rows)).T
+        return response
+
+    def step_response(self, samples: int) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.cumsum(self.impulse_response(samples), axis=0)
+
+    def frequency_response(self, frequencies: ArrayLike) -> Complexes:
+        turns = np.atleast_1d(np.asarray(frequencies, float)) * self.sample_time
+        a, b, f = (forms.on_unit_circle(p, turns) for p in (self.a, self.b, self.f))
+        return np.asarray(np.linalg.solve(a, b / f), complex)
+
+    def state_space(self, form: Literal["observer", "shift-register"] = "observer") -> Matrices:
+        """The input-to-output dynamics. In shift-register form the state is past signals."""
+        if form not in ("observer", "shift-register"):
+            raise FreerunError(f"There is no '{form}' form. Choose observer or shift-register.")
+        realise = forms.observer if form == "observer" else forms.shift_register
+        return realise(self.a, self.b, self.f)
+
+    def _forcing(
+        self, u: Floats, initial_outputs: ArrayLike | None, rest_at: ArrayLike | None
+    ) -> tuple[Floats, Floats]:
+        """The right side of A (y - level) = ..., start included, and that level."""
+        if not self.knows_gain and (u != self.input_offset).any():
+            raise FreerunError(
+                "This model has time constants but no gain, since its input never moved. "
+                "Fit it again with input_before, the input's level before the record."
+            )
+        centre, level = self.input_offset, self.output_offset
+        if rest_at is not None and self.knows_gain:
+            centre = self.checked_inputs(np.reshape(rest_at, (1, -1)))[0]
+            if (centre != self.input_offset).any():
+                level = level + self.gain() @ (centre - self.input_offset)
+        forcing = np.empty((len(self.outputs), len(u)))
+        forcing[:] = self.bias[:, None]
+        for j, column in enumerate(u.T):
+            deviation = column - centre[j]
+            for i, row in enumerate(forcing):
+                row += filtered(self.b[i, j], self.f[i, j], deviation)
+        if initial_outputs is not None:
+            measured = (self.checked_outputs(initial_outputs, len(u)) - level).T
+            everything = list(range(len(self.outputs)))
+            for group in [[i] for i in everything] if is_diagonal(self.a) else [everything]:
+                self._add_start(forcing, measured, group)
+        return forcing, level
+
+    def _add_start(self, forcing: Floats, measured: Floats, group: list[int]) -> None:
+        """Add the pulses that stand for the unknown past of these coupled outputs."""
+        a = self.a[np.ix_(group, group)]
+        lags = max(a.shape[2], self.b.shape[2]) - 1
+        # A source is a pulse into one output's equation, directly or through an F, at a few times.
+        sources = [(i, ONE, min(lags, measured.shape[1])) for i in group]
+        sources += [(i, f, len(roots(f))) for i in group for f in self.f[i] if f[1:].any()]
+        count = sum(shifts for _, _, shifts in sources)
+        if not count or not measured.size:
+            return
+        poles = self.poles(group[0])
+        radius = np.abs(poles).max(initial=0)
+        reach = 30 * slowest_time_constant(poles) if radius < 1 else 12 / np.log(radius + 1e-9)
+        most = max(_RESPONSE_VALUES // (count * len(group)), 100)
+        horizon = int(min(reach + lags + 50, 20 * measured.shape[1], most))
+        if radius >= 1:
+            horizon = min(horizon, measured.shape[1])
+        pulse, responses = np.eye(1, horizon)[0], np.zeros((count, len(group), horizon))
+        states = iter(responses)
+        for i, f, shifts in sources:
+            source = np.zeros((len(group), horizon))
+            source[group.index(i)] = filtered(ONE, f, pulse)
+            response = run_coupled(a, source)
+            for shift in range(shifts):
+                next(states)[:, shift:] = response[:, : max(horizon - shift, 0)]
+        rows = min(horizon, measured.shape[1])
+        mismatch = measured[group, :rows] - run_coupled(a, np.array(forcing[group, :rows]))
+        noise = np.sqrt(self.noise_variance[group, None] + 1e-200)
+        state = state_from_warm_up(responses / noise, mismatch / noise)
+        pulse = np.eye(1, forcing.shape[1])[0]
+        for i, f, shifts in sources:
+            forcing[i] += filtered(state[:shifts], f, pulse)
+            state = state[shifts:]

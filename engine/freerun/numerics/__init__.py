@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: filters, least squares, the optimiser and compiled loops."""

@@ -1,0 +1,1 @@
+"""Which samples are scored, how a run starts on them, and the error measures."""

@@ -1,0 +1,1 @@
+"""The session document, the work flow, and its HDF5 form."""

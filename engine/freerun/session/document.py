@@ -1,0 +1,182 @@
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from freerun.analysis.validation import Validation
+from freerun.core import FreerunError, Progress, Value
+from freerun.data.dataset import Dataset
+from freerun.data.recording import ChannelKey, Recording
+from freerun.methods.base import Fit, Method
+from freerun.registry import METHODS  # noqa: F401 (a stored method's kind must be known)
+from freerun.session import storage
+from freerun.session.ranking import Ranking, rank
+from freerun.session.setup import Prepared, Setup, Source, prepare
+from freerun.session.workflow import Result, identify, with_refits
+from freerun.studies.refits import RUNS
+
+Item = TypeVar("Item")
+
+
+class Session(Value):
+    """All the work on some recordings. It never changes: each `with_` method returns a new one.
+
+    Recordings, data sets and results have keys from 1. Where a key is optional, the default is
+    the newest.
+    """
+
+    kind = "session"
+
+    recordings: dict[int, Recording] = {}  # noqa: RUF012 (pydantic copies defaults)
+    datasets: dict[int, Setup] = {}  # noqa: RUF012
+    results: dict[int, Result] = {}  # noqa: RUF012
+    view: dict[str, Any] = {}  # noqa: RUF012 (the window's state: scalars, tuples, dicts, values)
+
+    @classmethod
+    def open(cls, path: str | PathLike[str], progress: Progress | None = None) -> Self:
+        return storage.load(Path(path), cls, progress or Progress())
+
+    def save(self, path: str | PathLike[str], progress: Progress | None = None) -> None:
+        """Write the file whole or not at all. Only a session is ever replaced."""
+        storage.save(self, Path(path), progress or Progress())
+
+    @property
+    def fits(self) -> list[Fit]:
+        return [result.fit for result in self.results.values()]
+
+    def result(self, key: int | None = None) -> Result:
+        return self.results[_key(self.results, key, "result")]
+
+    def prepared(self, key: int | None = None) -> Prepared:
+        """A data set's signals and ranges."""
+        return prepare(self.datasets[_key(self.datasets, key, "data set")], self.recordings)
+
+    def validation(self, key: int | None = None) -> Validation:
+        """A result's curves. They are simulated again; nothing is refitted."""
+        result = self.result(key)
+        return result.validation(prepare(result.setup, self.recordings))
+
+    def is_stale(self, key: int) -> bool:
+        """Whether the data set has changed since this result was fitted."""
+        result = self.result(key)
+        return self.datasets[result.data].replace(name=result.setup.name) != result.setup
+
+    def ranking(self, key: int | None = None) -> Ranking:
+        """Of the results on one data set that are not stale."""
+        key = _key(self.datasets, key, "data set")
+        return rank(
+            {k: r for k, r in self.results.items() if r.data == key and not self.is_stale(k)}
+        )
+
+    def with_data(
+        self,
+        data: Recording | Dataset | Sequence[Recording],
+        inputs: Sequence[ChannelKey] = (),
+        outputs: Sequence[ChannelKey] = (),
+        *,
+        table: str | int | None = None,
+        **choices: Any,
+    ) -> Self:
+        """Add a data set; several recordings are its experiments. `choices` are a `Setup`'s."""
+        if isinstance(data, Dataset):
+            inputs = inputs or [channel.name for channel in data.inputs]
+            outputs = outputs or [channel.name for channel in data.outputs]
+            recording = Recording.from_dataset(data, "data")
+            tables = [(recording, index) for index in range(len(recording.tables))]
+        else:
+            given = [data] if isinstance(data, Recording) else data
+            tables = [(each, each.table_index(table, [*inputs, *outputs])) for each in given]
+        recordings, sources = self.recordings, []
+        for recording, index in tables:
+            recordings, key = _including(recordings, recording)
+            sources.append(Source(recording=key, table=index))
+        first = tables[0][0].tables[tables[0][1]]
+        choices.setdefault("name", tables[0][0].name)
+        setup = Setup(
+            sources=tuple(sources),
+            inputs=tuple(first.channels[first.index(key)].name for key in inputs),
+            outputs=tuple(first.channels[first.index(key)].name for key in outputs),
+            **choices,
+        )
+        datasets, key = _including(self.datasets, setup)
+        # Moved to the end, so that it is the newest even if the session had it already.
+        datasets = _without(datasets, key) | {key: setup}
+        return self.replace(recordings=recordings, datasets=datasets)
+
+    def with_choices(self, key: int | None = None, **choices: Any) -> Self:
+        """Change a data set's `Setup`, which leaves its results stale."""
+        key = _key(self.datasets, key, "data set")
+        return self.replace(datasets=self.datasets | {key: self.datasets[key].replace(**choices)})
+
+    def identify(
+        self, method: Method, key: int | None = None, progress: Progress | None = None
+    ) -> Result:
+        """Fit and score a method on a data set, without adding the result."""
+        key = _key(self.datasets, key, "data set")
+        return identify(key, self.datasets[key], self.recordings, method, progress or Progress())
+
+    def with_fit(
+        self, method: Method, key: int | None = None, progress: Progress | None = None
+    ) -> Self:
+        return self.with_result(self.identify(method, key, progress))
+
+    def with_result(self, result: Result, key: int | None = None) -> Self:
+        """Add a result, or put it in the place of the one with this key."""
+        if result.data not in self.datasets:
+            raise FreerunError("This result's data set is no longer in the session.")
+        return self.replace(results=self.results | {key or _next_key(self.results): result})
+
+    def with_refits(
+        self,
+        key: int | None = None,
+        *,
+        runs: int = RUNS,
+        seed: int = 0,
+        progress: Progress | None = None,
+        executor: Executor | None = None,
+    ) -> Self:
+        """Add to a result the scatter of its refits to re-simulated data."""
+        key, progress = _key(self.results, key, "result"), progress or Progress()
+        result = with_refits(
+            self.results[key], self.recordings, progress, runs=runs, seed=seed, executor=executor
+        )
+        return self.with_result(result, key)
+
+    def without_result(self, key: int) -> Self:
+        return self.replace(results=_without(self.results, key))
+
+    def without_data(self, key: int) -> Self:
+        """Drop a data set with its results, and the recordings that nothing else uses."""
+        datasets = _without(self.datasets, key)
+        results = {k: result for k, result in self.results.items() if result.data != key}
+        setups = [*datasets.values(), *(result.setup for result in results.values())]
+        used = {source.recording for setup in setups for source in setup.sources}
+        recordings = {k: recording for k, recording in self.recordings.items() if k in used}
+        return self.replace(recordings=recordings, datasets=datasets, results=results)
+
+    def __repr__(self) -> str:
+        return f"<Session: {len(self.datasets)} data set(s), {len(self.results)} result(s)>"
+
+    __str__ = __repr__
+
+
+def _key(items: Mapping[int, object], key: int | None, what: str) -> int:
+    if key is None and items:
+        return list(items)[-1]
+    if key is None or key not in items:
+        raise FreerunError(f"The session has no {what}{f' {key}' if key else ' yet'}.")
+    return key
+
+
+def _next_key(items: Mapping[int, object]) -> int:
+    return max(items, default=0) + 1
+
+
+def _including(items: dict[int, Item], item: Item) -> tuple[dict[int, Item], int]:
+    key = next((key for key, other in items.items() if other == item), _next_key(items))
+    return items | {key: item}, key
+
+
+def _without(items: dict[int, Item], key: int) -> dict[int, Item]:
+    return {other: item for other, item in items.items() if other != key}

@@ -1,0 +1,1 @@
+"""Monte Carlo studies. A bootstrap is a study whose truth is a fitted model."""

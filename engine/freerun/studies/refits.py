@@ -1,0 +1,125 @@
+"""How wrong a fit may be: the scatter of refits to data re-simulated from it."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+
+import numpy as np
+
+from freerun.analysis.validation import Validation
+from freerun.core import Array, Complexes, Floats, FreerunError, Progress, Value
+from freerun.data.dataset import Dataset
+from freerun.methods.base import Fit
+from freerun.models.base import Linear, NoiseGenerating
+from freerun.scoring.split import own_trial
+from freerun.studies.runner import run_study
+from freerun.studies.study import Estimate, ResampledNoise, Study, probe_rows
+
+RUNS = 200
+_TAILS = (0.025, 0.975)
+
+
+class Refits(Value):
+    """Each array's first axis is the runs that succeeded. Scatter leaves out any bias."""
+
+    kind = "refits"
+
+    seed: int
+    failures: tuple[str, ...]  # a message for each run that failed
+    names: tuple[str, ...]
+    parameters: Array
+    gains: Array | None  # (runs, outputs, inputs)
+    pole_parts: Array | None  # (runs, poles, real and imaginary)
+    margins: Array  # (2, rows, outputs): the 95 % band about the free run, at evenly spread rows
+
+    @property
+    def runs(self) -> int:
+        return len(self.parameters) + len(self.failures)
+
+    @property
+    def poles(self) -> Complexes | None:
+        """(runs, poles); each column follows one pole of the fitted model."""
+        parts = self.pole_parts
+        return None if parts is None else parts[..., 0] + 1j * parts[..., 1]
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """The central 95 % of each parameter."""
+        low, high = np.quantile(self.parameters, _TAILS, axis=0).tolist()
+        return dict(zip(self.names, zip(low, high, strict=True), strict=True))
+
+    def band(self, simulated: Floats) -> tuple[Floats, Floats]:
+        """The lower and upper edges of the 95 % band about the fit's own free run."""
+        rows, known = np.arange(len(simulated)), probe_rows(len(simulated))
+        low, high = (
+            simulated + np.column_stack([np.interp(rows, known, margin) for margin in side.T])
+            for side in self.margins
+        )
+        return low, high
+
+
+def refit(
+    fit: Fit,
+    data: Dataset | Sequence[Dataset],
+    validation: Validation | None = None,
+    *,
+    runs: int = RUNS,
+    seed: int = 0,
+    progress: Progress | None = None,
+    executor: Executor | None = None,
+) -> Refits:
+    """Refit to `runs` re-simulations of `data`, the data that `fit` came from.
+
+    The noise is resampled from the fit's own errors, with their colour. The band is for the free
+    run of `validation`, or else for the one over `data`.
+    """
+    data = Dataset.combine(data)
+    own = Validation(fit.model, own_trial(data, fit.rest_levels))
+    if own.diagnostics:
+        raise FreerunError(
+            "This model's free run diverges, so no data can be re-simulated from it."
+        )
+    validation = validation or own
+    errors = own.errors(1 if isinstance(fit.model, NoiseGenerating) else None)
+    fitted_share = fit.criteria.parameters / len(data.outputs) / fit.criteria.samples
+    study = Study(
+        truth=fit.model,
+        clean=data.replace(y=np.where(np.isfinite(data.y), own.simulated, np.nan)),
+        noise=ResampledNoise.like(errors, data.rows, (1 - fitted_share) ** -0.5),
+        methods=(fit.method,),
+        runs=runs,
+        seed=seed,
+        probe=validation.trial,
+    )
+    outcomes = [outcome for (outcome,) in run_study(study, progress or Progress(), executor)]
+    estimates = [outcome for outcome in outcomes if isinstance(outcome, Estimate)]
+    failures = tuple(outcome for outcome in outcomes if isinstance(outcome, str))
+    if len(estimates) < 2:
+        raise FreerunError(f"The refits failed: {failures[0]}")
+    gains = pole_parts = None
+    if isinstance(fit.model, Linear):
+        gains = np.array([estimate.gain for estimate in estimates])
+        poles = np.array([_matched(estimate.poles, fit.model.poles()) for estimate in estimates])
+        pole_parts = np.stack([poles.real, poles.imag], axis=-1)
+    free_runs = np.array([estimate.free_run for estimate in estimates])
+    with np.errstate(all="ignore"):
+        edges = np.quantile(free_runs, _TAILS, axis=0)
+        margins = edges - validation.simulated[probe_rows(len(validation.data))]
+    return Refits(
+        seed=seed,
+        failures=failures,
+        names=fit.names,
+        parameters=np.array([[e.parameters[name] for name in fit.names] for e in estimates]),
+        gains=gains,
+        pole_parts=pole_parts,
+        margins=margins,
+    )
+
+
+def _matched(poles: Complexes | None, reference: Complexes) -> Complexes:
+    from scipy.optimize import linear_sum_assignment
+
+    matched = np.zeros(len(reference), complex)  # a pole that is not listed lies at the origin
+    if poles is not None:
+        places, chosen = linear_sum_assignment(np.abs(reference[:, None] - poles) ** 2)
+        matched[places] = poles[chosen]
+    return matched
