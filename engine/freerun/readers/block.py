@@ -92,7 +92,9 @@ def find_block(grid: Grid, decimal: Decimal, first: int | None, earliest: int) -
     block = _describe(grid, cells, typical, width)
     if first is None:
         headings = [n for n in range(earliest, len(grid)) if _is_heading(block, cells[n])]
-        typical = _without_false_start(typical, headings)
+        typical = _without_false_start(
+            typical, [n for n in headings if len(grid[n]) >= block.least]
+        )
         top = max((n + 1 for n in headings if n < typical[0]), default=earliest)
         first = next(
             n
@@ -127,7 +129,7 @@ def _typical_rows(grid: Grid, cells: Sequence[Sequence[Cell]], earliest: int) ->
             weights[len(grid[n]), words] += values if worded or cells[n][0].label else 8 * values
     if not weights:
         raise FreerunError(
-            f"No rows of numbers were found in its first {len(grid)} lines. If it has some, set "
+            f"No row of numbers was found up to line {len(grid)}. If the file has some, set "
             "separator, decimal or first_data_row."
         )
     return rows[weights.most_common(1)[0][0]]
@@ -176,7 +178,8 @@ def _opens(block: Block, row: Row, cells: Sequence[Cell]) -> bool:
     values = sum(
         i < len(row) and cells[i].kind in (*VALUES, Kind.MISSING) for i in block.value_columns
     )
-    return verdict in (Verdict.DATA, Verdict.LABELLED) and values > 0
+    ruled = not any(map(str.isalnum, "".join(row)))
+    return verdict in (Verdict.DATA, Verdict.LABELLED) and values > 0 and not ruled
 
 
 def _opening_run(block: Block, grid: Grid, cells: Sequence[Sequence[Cell]], first: int) -> range:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from freerun.readers.options import Decimal
 from freerun.readers.stamps import match_stamp
-from freerun.readers.units import is_unit
+from freerun.readers.units import is_unit, narrow
 
 MARKERS = (
     *("na", "n/a", "n.a.", "nan", "-nan", "+nan", "null", "none", "nil", "missing", "<na>"),
@@ -21,6 +21,7 @@ SWITCHES = {"true": 1.0, "false": 0.0, "on": 1.0, "off": 0.0}
 SIGNS: dict[Decimal, str] = {"point": ".", "comma": ","}
 COMMENT = re.compile(r"(?:#+|%+|//|;|!|\*)\s*")
 _HEXADECIMAL = re.compile(r"0[xX][0-9a-fA-F]{1,16}")
+_NEGATIVE = re.compile(r"^(?:\((\d[\d.,]*)\)|(\d[\d.,]*)-)$")  # as spreadsheets can show it
 _LONGEST_VALUE = 80
 
 
@@ -62,7 +63,7 @@ def read_cell(text: str, decimal: Decimal) -> Cell:
         return Cell(Kind.NUMBER, float(int(text, 16)))
     if match_stamp(text):
         return _STAMP
-    match = _spelled_number(decimal).fullmatch(text.replace("−", "-"))
+    match = _spelled_number(decimal).fullmatch(_NEGATIVE.sub(r"-\1\2", narrow(text)))
     if not match or (match["unit"] and not is_unit(match["unit"])):
         return _TEXT
     whole = re.sub(r"\D", "", match["whole"])

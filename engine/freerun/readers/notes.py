@@ -1,15 +1,18 @@
 """What a reader tells the user about lines, cells and columns that it did not take as written."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from freerun.core import Diagnostic, Floats, FreerunError
-from freerun.readers.block import Verdict
+from freerun.readers.block import Row, Verdict
 from freerun.readers.cells import Kind
+from freerun.readers.layout import Layout
 from freerun.readers.samples import Samples, Tally
 
 OVERLOAD = 9.9e37  # what SCPI instruments write for a reading out of range
+_DIGITS = re.compile(r"[-+(]?\d")
 _SENTINELS = (-999.0, -999.25, -999.9, -6999.0, -7999.0, -9999.0, -9999.9, -99999.0)
 
 
@@ -65,7 +68,9 @@ def line_notes(samples: Samples, timed: bool) -> Iterator[Diagnostic]:
     for line, row in layout.preamble:
         above.add(line, " ".join(filter(None, row)))
     if above.count:
-        yield note("preamble", f"Lines above the data that were not read as samples: {above}.")
+        lost = any(_may_be_sample(layout, line, row) for line, row in layout.preamble)
+        message = f"Lines above the data that were not read as samples: {above}."
+        yield (warning if lost else note)("preamble", message)
     if skipped[Verdict.MESSAGE].count:
         yield note("text-lines", f"Lines of text that were skipped: {skipped[Verdict.MESSAGE]}.")
     if skipped[Verdict.BLANK].count:
@@ -93,7 +98,7 @@ def cell_notes(
     if text:
         example = columns[text[0]].example or samples.unreadable[text[0]].example
         message = f"Left out, since it is text such as {example[:40]!r}: {_titles(samples, text)}."
-        yield note("text-columns", message)
+        yield (warning if _DIGITS.match(example) else note)("text-columns", message)
     named = [i for i in left if i not in text and layout.channels[i].name]
     if empty := [i for i in named if columns[i].kind is not Kind.STAMP]:
         yield note("empty-columns", f"Left out, since it has no values: {_titles(samples, empty)}.")
@@ -101,6 +106,12 @@ def cell_notes(
     if unnamed and 0 < len(layout.header) < layout.block.least:
         message = f"The header is too short to name {_titles(samples, unnamed)}. Check the others."
         yield warning("short-header", message)
+
+
+def _may_be_sample(layout: Layout, line: int, row: Row) -> bool:
+    numbers = sum(bool(_DIGITS.match(text)) for text in row)
+    under_header = layout.names_row is not None and line > layout.names_row
+    return numbers >= (1 if under_header else max(len(layout.block.value_columns), 2))
 
 
 def _limits(values: Floats) -> tuple[float, float]:

@@ -49,10 +49,19 @@ def check_size(values: float) -> None:
         )
 
 
+def _appended(store: Floats, used: int, more: Floats) -> Floats:
+    stop = used + len(more)
+    if stop > len(store):
+        store, old = np.empty(2 * stop), store
+        store[:used] = old[:used]
+    store[used:stop] = more
+    return store
+
+
 class Samples:
     """A lost sample is kept as a row of NaN, so that its neighbours are never joined."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, expected_rows: int) -> None:
         self.layout = layout
         self.rows = 0
         self.lost: list[int] = []  # the rows that stand for lost samples
@@ -64,17 +73,21 @@ class Samples:
             for i, column in enumerate(layout.block.columns)
             if column.kind is not Kind.TEXT and i not in layout.explained
         ]
-        # Arrays that grow in place: joining pieces at the end would need the memory twice.
-        self._numbers = {i: array("d") for i in self.wanted}
-        self._dates = {i: array("d") for i in self.wanted}
+        # Pages that are never written cost no memory.
+        self._numbers = {i: np.empty(expected_rows) for i in self.wanted}
+        stamps = (i for i in self.wanted if layout.block.columns[i].kind is Kind.STAMP)
+        self._dates = {i: np.empty(expected_rows) for i in stamps}
         self._lines: list[Sequence[int]] = []
 
     def column(self, index: int) -> Floats:
         """A column's numbers; for stamps, the seconds since midnight."""
-        return np.frombuffer(self._numbers[index])
+        return self._numbers[index][: self.rows]
+
+    def is_stamp(self, index: int) -> bool:
+        return index in self._dates
 
     def dates(self, index: int) -> Floats:
-        return np.frombuffer(self._dates[index])
+        return self._dates[index][: self.rows]
 
     def line_of(self, row: int) -> int:
         for lines in self._lines:
@@ -90,18 +103,19 @@ class Samples:
         if not lines:
             return
         for i in self.wanted:
-            entries = columns.get(i, np.full(len(lines), np.nan))
+            absent = [""] * len(lines) if i in self._dates else np.broadcast_to(np.nan, len(lines))
+            entries = columns.get(i, absent)
             if isinstance(entries, np.ndarray):
                 numbers = entries
-            elif self.layout.block.columns[i].kind is Kind.STAMP:
+            elif i in self._dates:
                 dates, numbers = stamp_fields(entries)
-                self._dates[i].frombytes(dates.tobytes())
+                self._dates[i] = _appended(self._dates[i], self.rows, dates)
                 for row in np.flatnonzero(np.isnan(dates) & np.isnan(numbers)).tolist():
                     self.number(i, entries[row].strip(), lines[row], decimal)
             else:
                 cells = zip(entries, lines, strict=True)
                 numbers = np.array([self.number(i, x.strip(), n, decimal) for x, n in cells])
-            self._numbers[i].frombytes(numbers.tobytes())
+            self._numbers[i] = _appended(self._numbers[i], self.rows, numbers)
         self._lines.append(lines if isinstance(lines, range) else array("q", lines))
         self.rows += len(lines)
         check_size(self.rows * len(self.layout.block.value_columns))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from freerun.core import FreerunError
 
-PIECE_CHARACTERS = 1 << 20  # pandas parses this much in about 10 ms
+PIECE_CHARACTERS = 1 << 20  # no step on this much holds the GIL for long
 LONGEST_LINE = 1 << 20
 _PROBE_BYTES = 1 << 16
 _PROBES = 16

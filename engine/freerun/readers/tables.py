@@ -1,6 +1,5 @@
 """From gathered samples to tables, one for each time base."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -31,7 +30,7 @@ def build_tables(
 ) -> tuple[list[Table], list[Diagnostic], TimeBase | None]:
     """The tables, what there is to say about them, and the first time base."""
     notes = blank_markers(samples, options.missing)
-    stamps = [i for i in samples.wanted if samples.layout.block.columns[i].kind is Kind.STAMP]
+    stamps = [i for i in samples.wanted if samples.is_stamp(i)]
     numbers = [i for i in samples.wanted if i not in stamps and _has_values(samples, i)]
     if not numbers or len(samples.lost) == samples.rows:
         raise FreerunError(
@@ -191,13 +190,13 @@ def _timing(
 
 
 def _unique(channels: Sequence[Channel], indices: Sequence[int]) -> tuple[Channel, ...]:
-    """Names that differ in more than letter case where they can; a repeat gets its column."""
-    taken: Counter[str] = Counter()
+    """A name that repeats gets its column number."""
+    taken: set[str] = set()
     unique = []
     for channel, i in zip(channels, indices, strict=True):
         name = channel.name or f"column {i + 1}"
-        while taken[name]:
+        while name in taken:
             name = f"{name} (column {i + 1})"
-        taken[name] += 1
+        taken.add(name)
         unique.append(channel.replace(name=name))
     return tuple(unique)

@@ -1,11 +1,12 @@
 """Delimited and whitespace text."""
 
+from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 
 from freerun.core import FreerunError, Progress
 from freerun.data.recording import Recording
-from freerun.readers.body import Body
+from freerun.readers.body import read_body
 from freerun.readers.dialect import Dialect, guess_dialect
 from freerun.readers.layout import Layout, find_layout
 from freerun.readers.options import ReadOptions
@@ -30,26 +31,23 @@ def read_text(
     source = Source.open(path, options.encoding)
     head, whole_file = _head(source, options.first_data_row or options.header_row or 0)
     dialect, layout = _study(head, options)
-    samples = Samples(layout)
-    body = Body(samples, dialect, progress)
-    # An estimate, so only a clear excess is refused before the rows are counted.
-    check_size(source.estimate_lines() * len(layout.block.value_columns) / 1.05)
+    start = layout.block.start
     if head_only or whole_file:
-        body.add(dialect.prepare("\n".join([*head[layout.block.start :], ""])))
+        texts = _one_piece(head[start:])
     else:
-        skip = layout.block.start
-        with closing(source.pieces()) as pieces:
-            for piece, done in pieces:
-                *above, text = piece.split("\n", skip)
-                skip -= len(above)
-                body.add(dialect.prepare(text))
-                progress.report(_READING * done, message)
+        texts = _pieces_from(source, start, progress.part(0.0, _READING), message)
+    expected_rows = source.estimate_lines()
+    # An estimate, so only a clear excess is refused before the rows are counted.
+    check_size(expected_rows * len(layout.block.value_columns) / 1.05)
+    samples = Samples(layout, len(head) if head_only or whole_file else int(1.1 * expected_rows))
+    with closing(texts):
+        dialect = read_body(texts, samples, dialect, progress)
     tables, notes, base = build_tables(samples, options, progress, whole_file or not head_only)
     progress.report(1.0, message)
     resolved = options.replace(
         encoding=source.encoding,
         separator=dialect.separator,
-        decimal=body.dialect.stated_decimal,
+        decimal=dialect.stated_decimal,
         header_row=0 if layout.names_row is None else layout.names_row + 1,
         first_data_row=layout.block.start + 1,
         time_column=base.column + 1 if base else 0,
@@ -60,6 +58,19 @@ def read_text(
         name=path.name, source=str(path.resolve()), tables=tuple(tables), notes=tuple(notes)
     )
     return recording, resolved
+
+
+def _one_piece(lines: list[str]) -> Generator[str]:
+    yield "\n".join([*lines, ""])
+
+
+def _pieces_from(source: Source, skip: int, progress: Progress, message: str) -> Generator[str]:
+    with closing(source.pieces()) as pieces:
+        for piece, done in pieces:
+            progress.report(done, message)
+            *above, text = piece.split("\n", skip)
+            skip -= len(above)
+            yield text
 
 
 def _head(source: Source, skipped: int) -> tuple[list[str], bool]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from freerun.core import Diagnostic, Floats, FreerunError
 from freerun.data.dataset import Channel
-from freerun.readers.cells import Kind
 from freerun.readers.dates import Stamps
 from freerun.readers.notes import note, warning
 from freerun.readers.options import ClockUnit, DateOrder, ReadOptions
@@ -26,6 +25,7 @@ _TRIAL_ROWS = 100_000
 _FEWEST_UNNAMED = 8  # rows needed to tell time from a signal by its steps alone
 _EPOCH = (9e8, 4e9)  # seconds since 1970, for the years 1998 to 2096
 _SERIAL_DAYS = (30_000, 70_000)  # a spreadsheet's dates
+_LOGGER_STEPS = (1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1200, 1800, 3600)
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def find_time_bases(
         )
     return [
         _from_stamps(samples, i, options, whole_file)
-        if _is_stamp(samples, i)
+        if samples.is_stamp(i)
         else _from_numbers(samples, i, options)
         for i in _with_namesakes(samples, columns, first)
     ]
@@ -84,7 +84,7 @@ def _guess_column(samples: Samples, columns: list[int]) -> int | None:
     if samples.layout.spectrum:
         return None
     channels = samples.layout.channels
-    stamps = [i for i in columns if _is_stamp(samples, i)]
+    stamps = [i for i in columns if samples.is_stamp(i)]
     numbers = [i for i in columns if i not in stamps]
     named = [i for i in numbers if _is_time(channels[i], samples.column(i), i == columns[0])]
     moving = [i for i in stamps if _stamp_moves(samples, i)]
@@ -97,10 +97,6 @@ def _guess_column(samples: Samples, columns: list[int]) -> int | None:
         return None
     values = samples.column(numbers[0])
     return numbers[0] if _ticks(values) and not is_counter(values) else None
-
-
-def _is_stamp(samples: Samples, column: int) -> bool:
-    return samples.layout.block.columns[column].kind is Kind.STAMP
 
 
 def _stamp_moves(samples: Samples, column: int) -> bool:
@@ -132,10 +128,10 @@ def _trial(values: Floats) -> Floats:
 
 
 def _advance(values: Floats) -> float:
-    """The share of steps that rise, or 0 if more than a few fall."""
+    """The share of steps that rise, or 0 if hardly any do or more than a few fall."""
     steps = np.diff(_trial(values))
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return float(rises / len(steps)) if rises > 4 * falls else 0.0
+    return float(rises / len(steps)) if rises > max(4 * falls, min(len(steps) - 1, 2), 0) else 0.0
 
 
 def _ticks(values: Floats) -> bool:
@@ -153,11 +149,9 @@ def _with_namesakes(samples: Samples, columns: list[int], first: int) -> list[in
 
     def alike(i: int) -> bool:
         same = words_of(channels[i].name)[-1:] == words_of(channels[first].name)[-1:]
-        if _is_stamp(samples, first):
-            return _is_stamp(samples, i) and channels[i].name == channels[first].name != ""
-        return (
-            same and not _is_stamp(samples, i) and _is_time(channels[i], samples.column(i), False)
-        )
+        if samples.is_stamp(first):
+            return samples.is_stamp(i) and channels[i].name == channels[first].name != ""
+        return same and not samples.is_stamp(i) and _is_time(channels[i], samples.column(i), False)
 
     found = [first]
     for i in columns[:-1]:
@@ -170,7 +164,7 @@ def _from_stamps(samples: Samples, column: int, options: ReadOptions, whole: boo
     layout = samples.layout
     stamps = [
         column,
-        *(i for i in samples.wanted if abs(i - column) == 1 and _is_stamp(samples, i)),
+        *(i for i in samples.wanted if abs(i - column) == 1 and samples.is_stamp(i)),
     ]
     dated = next((i for i in stamps if np.isfinite(samples.dates(i)).any()), column)
     clocked = next((i for i in stamps if np.isfinite(samples.column(i)).any()), column)
@@ -192,6 +186,16 @@ def _from_stamps(samples: Samples, column: int, options: ReadOptions, whole: boo
     )
 
 
+def _is_serial_date(channel: Channel, values: Floats, start: float) -> bool:
+    """Days as spreadsheets count them: named so, or with a step that is round in seconds."""
+    trial = _trial(values)
+    if not _SERIAL_DAYS[0] < start < _SERIAL_DAYS[1] or len(trial) < 2:
+        return False
+    step = np.median(np.diff(trial)) * SECONDS["d"]
+    is_round = any(abs(step - usual) < 0.002 * usual for usual in _LOGGER_STEPS)
+    return "dat" in channel.name.lower() or is_round
+
+
 def _from_numbers(samples: Samples, column: int, options: ReadOptions) -> TimeBase:
     channel, values = samples.layout.channels[column], samples.column(column)
     start = float(values[np.isfinite(values).argmax()])
@@ -199,7 +203,7 @@ def _from_numbers(samples: Samples, column: int, options: ReadOptions) -> TimeBa
     since_1970 = next(
         (u for u in SECONDS if _EPOCH[0] < start * SECONDS[u] < _EPOCH[1] and SECONDS[u] <= 1), None
     )
-    serial = _SERIAL_DAYS[0] < start < _SERIAL_DAYS[1] and "dat" in channel.name.lower()
+    serial = _is_serial_date(channel, values, start)
     notes: tuple[Diagnostic, ...] = ()
     if unit is None:
         unit = "d" if serial else since_1970 or "s"

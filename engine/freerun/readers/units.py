@@ -46,7 +46,13 @@ _TIME_WORDS = re.compile(
     r"(?:date|run|sim|up|rel|abs)?time(?:stamp)?s?|tstamp|date|datum|elapsed|epoch|"
     r"zeit(?:stempel)?|temps|tiempo|tempo|tijd|tid|czas|tout|时间|時間|время"
 )
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {ord("−"): ord("-")}
 _WORD = re.compile(r"[A-Z]?[a-zµμ]+|[^\W\d_]+")
+
+
+def narrow(text: str) -> str:
+    """Full-width digits and brackets, and the typeset minus, as ASCII."""
+    return text.translate(_NARROW)
 
 
 def is_unit(text: str) -> bool:
@@ -60,7 +66,7 @@ def unbracket(text: str) -> str:
 
 def split_label(label: str) -> Channel:
     """'T [degC]' is T in degC. Round brackets hold a unit only if it looks like one."""
-    label = _REMARK.sub("", " ".join(label.split()))
+    label = _REMARK.sub("", " ".join(narrow(label).split()))
     if not _PROBE.fullmatch(label):
         for pattern in _IN_NAME:
             for match in reversed(list(pattern.finditer(label))):
