@@ -90,6 +90,8 @@ def find_block(grid: Grid, decimal: Decimal, first: int | None, earliest: int) -
     typical = _typical_rows(grid, cells, earliest)
     width = len(grid[typical[0]])
     block = _describe(grid, cells, typical, width)
+    if first is None and _counts_columns(grid, typical):
+        first, typical = typical[1], typical[1:]
     if first is None:
         headings = [n for n in range(earliest, len(grid)) if _is_heading(block, cells[n])]
         typical = _without_false_start(
@@ -161,6 +163,14 @@ def _column(entries: list[tuple[str, Cell]]) -> Column:
 def _is_heading(block: Block, cells: Sequence[Cell]) -> bool:
     kinds = [cells[i].kind for i in block.value_columns if i < len(cells)]
     return 2 * kinds.count(Kind.TEXT) > len(block.value_columns) and Kind.NUMBER not in kinds
+
+
+def _counts_columns(grid: Grid, typical: list[int]) -> bool:
+    """Whether the first row is '0, 1, 2' over fractions, the header of a table with no names."""
+    if len(typical) < 2 or len(names := [text for text in grid[typical[0]] if text]) < 3:
+        return False
+    fractions = not any(text.lstrip("-").isdigit() for text in grid[typical[1]][1:])
+    return fractions and names == [str(i) for i in range(len(names))]
 
 
 def _without_false_start(typical: list[int], headings: list[int]) -> list[int]:

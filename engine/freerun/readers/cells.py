@@ -84,5 +84,6 @@ def _spelled_number(decimal: Decimal) -> re.Pattern[str]:
     return re.compile(
         r"(?:(?P<label>[^\W\d][^:=]*?)\s*[:=]\s*)?(?P<sign>[-+]?)"
         rf"(?P<whole>[1-9]\d{{0,2}}(?:[{group}'’ \xa0\u202f]\d{{3}})+|\d+)"
-        rf"(?:{sign}(?P<fraction>\d+))?(?:[eEdD](?P<exponent>[-+]?\d+))?\s*(?P<unit>(?![-\d]).*)"
+        rf"(?:{sign}(?P<fraction>\d+))?(?:[eEdD](?P<exponent>[-+]?\d+))?"
+        r"\s*(?P<unit>(?![-\d]).*?)(?:\s*#.*)?"
     )

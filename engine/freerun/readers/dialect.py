@@ -54,10 +54,11 @@ class Dialect:
     def split(self, line: str) -> list[str]:
         if self.separator == "space":
             return [a or b for a, b in _WORDS.findall(line)] if '"' in line else line.split()
-        if '"' not in line or len(line) > csv.field_size_limit():
-            cells = line.split(self.mark)
-        else:
+        # A quote left open marks a torn cell, which must not pass as a number.
+        if '"' in line and line.count('"') % 2 == 0 and len(line) < csv.field_size_limit():
             cells = next(csv.reader([line], delimiter=self.mark, skipinitialspace=True))
+        else:
+            cells = line.split(self.mark)
         return [cell.strip() for cell in cells]
 
     def grid(self, lines: Sequence[str]) -> list[list[str]]:

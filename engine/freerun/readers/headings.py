@@ -28,6 +28,9 @@ class Headings:
 def find_headings(grid: Grid, block: Block, decimal: Decimal, header_row: int | None) -> Headings:
     """`header_row` is the option: from 1, with 0 for none."""
     nearby = [n for n in range(block.start) if any(grid[n])][-_NEARBY:]
+    settings = [n for n in nearby if _is_setting(grid[n], decimal)]
+    if len(block.columns) == 2 and len(settings) > 1:  # 'Model,X3' among them is no header either
+        nearby = [n for n in nearby if n >= settings[-1]]
     if header_row:
         nearby = [n for n in range(header_row - 1, block.start) if any(grid[n])][:_NEARBY]
     aligned = {n: _align(grid, n, block, decimal) for n in nearby}
@@ -52,6 +55,10 @@ def find_headings(grid: Grid, block: Block, decimal: Decimal, header_row: int | 
     if units_row is not None:
         channels = _with_units(channels, aligned[units_row])
     return Headings(names_row, units_row, _with_unit_setting(channels, grid[:names_row]))
+
+
+def _is_setting(row: Row, decimal: Decimal) -> bool:
+    return [read_cell(text, decimal).kind for text in row if text] == [Kind.TEXT, Kind.NUMBER]
 
 
 def _align(grid: Grid, number: int, block: Block, decimal: Decimal) -> list[str]:

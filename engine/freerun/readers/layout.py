@@ -59,7 +59,7 @@ def find_layout(grid: Grid, decimal: Decimal, options: ReadOptions) -> Layout:
         if any(row) and n not in (headings.names_row, headings.units_row)
     )
     single = _single_values(grid, block, headings)
-    explained |= {i for i, pair in single.items() if stated_step([pair])}
+    explained |= {i for i, pair in single.items() if stated_step([pair], decimal)}
     settings = [
         *single.values(),
         *(pair for pairs in beside.values() for pair in pairs),
@@ -73,7 +73,7 @@ def find_layout(grid: Grid, decimal: Decimal, options: ReadOptions) -> Layout:
         preamble=preamble,
         channels=tuple(channels),
         explained=frozenset(explained),
-        stated_step=None if spectrum else stated_step(settings),
+        stated_step=None if spectrum else stated_step(settings, decimal),
         spectrum=spectrum,
     )
 

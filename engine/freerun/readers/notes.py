@@ -78,6 +78,9 @@ def line_notes(samples: Samples, timed: bool) -> Iterator[Diagnostic]:
     fate = "" if timed else " Inside the record, each leaves a row of missing values."
     if skipped[Verdict.EMPTY].count:
         yield note("empty-rows", f"Empty rows: {skipped[Verdict.EMPTY]}.{fate}")
+    if samples.short.count:
+        message = f"Short rows, whose last columns are taken as missing: {samples.short}."
+        yield warning("short-rows", message)
     if torn.count:
         yield warning("torn-lines", f"Lines that do not fit the table were skipped: {torn}.{fate}")
 
@@ -102,10 +105,24 @@ def cell_notes(
     named = [i for i in left if i not in text and layout.channels[i].name]
     if empty := [i for i in named if columns[i].kind is not Kind.STAMP]:
         yield note("empty-columns", f"Left out, since it has no values: {_titles(samples, empty)}.")
+    if not layout.header and _splits_decimals(layout):
+        message = (
+            "The line above the data has fewer names than there are columns. If commas part both "
+            "the columns and the decimals, export the file again with another separator."
+        )
+        yield warning("short-header", message)
     unnamed = [i for i in kept if not layout.channels[i].name and i not in clocks]
     if unnamed and 0 < len(layout.header) < layout.block.least:
         message = f"The header is too short to name {_titles(samples, unnamed)}. Check the others."
         yield warning("short-header", message)
+
+
+def _splits_decimals(layout: Layout) -> bool:
+    """Two names over '1,5,2,25': a program wrote decimal commas between commas."""
+    line, names = layout.preamble[-1] if layout.preamble else (0, ())
+    columns = layout.block.columns
+    whole = all(column.example.lstrip("-").isdigit() for column in columns)
+    return whole and line == layout.block.start and 2 <= len(names) <= len(columns) - 2
 
 
 def _may_be_sample(layout: Layout, line: int, row: Row) -> bool:

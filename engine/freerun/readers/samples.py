@@ -68,6 +68,7 @@ class Samples:
         self.skipped: defaultdict[Verdict, Tally] = defaultdict(Tally)
         self.unreadable: defaultdict[int, Tally] = defaultdict(Tally)  # by column
         self.grouped = Tally()
+        self.short = Tally()  # rows that leave off their last cells, as many in the file do
         self.wanted = [
             i
             for i, column in enumerate(layout.block.columns)
@@ -146,6 +147,8 @@ class Samples:
                 verdict = self._in_context(verdicts[line], around, len(rows) < len(lines) / 3)
                 if verdict is not Verdict.DATA:
                     self.skipped[verdict].add(line, " ".join(filter(None, rows[line])))
+                elif len(rows[line]) <= self.layout.block.value_columns[-1]:
+                    self.short.add(line)
                 if verdict in (Verdict.BLANK, Verdict.MESSAGE):
                     continue
                 cells[line] = rows[line] if verdict is Verdict.DATA else ()

@@ -18,13 +18,14 @@ _DATE = (
     r"(?:(?P=mark)|, )(?P<c>\d{4}|\d\d?)"
 )
 _CLOCK = (
-    r"(?P<hour>\d{1,4}):(?P<minute>\d\d?)(?::(?P<second>\d\d?))?"
+    r"(?:(?P<days>\d+) days?,? )?(?P<hour>\d{1,4}):(?P<minute>\d\d?)(?::(?P<second>\d\d?))?"
     r"(?:[.,](?P<fraction>\d+)|:(?P<milli>\d{3}))? ?(?P<half>[ap]\.?m\.?)?"
     r"(?: ?(?P<zone>z|utc|gmt|[a-z]{1,3}[sd]t|[cew]et|mes?z))?"
     r"(?: ?(?P<sign>[-+])(?P<zone_hour>\d\d?)(?::?(?P<zone_minute>\d\d))?)?"
 )
 _STAMP = re.compile(rf"\[?(?:{_DATE}(?:(?:,? +|[t_])(?=\d)|(?=\]?$)))?(?:{_CLOCK})?\]?", re.I)
 _SUMMER = re.compile(r"[a-z]+dt|[cew]est|bst|mesz", re.I)
+_PACKED = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d(?:[0-5]\d)?)?")
 _ZEROS = str.maketrans("123456789", "000000000")
 
 # A date is kept as one number, its three fields side by side.
@@ -71,6 +72,18 @@ def stamp_fields(cells: Sequence[str]) -> tuple[Floats, Floats]:
     return dates, clocks
 
 
+def packed_fields(numbers: Floats, may_be_day: bool) -> tuple[Floats, Floats] | None:
+    """The same for stamps without separators, such as 20240131235900; None for other numbers."""
+    match = _PACKED.fullmatch(f"{numbers[np.isfinite(numbers).argmax()]:.0f}")
+    if not match or not (match[1] or may_be_day):
+        return None
+    places = len(match[1] or "")
+    day, rest = np.divmod(numbers, 10.0**places)
+    clock = rest * 10.0 ** (6 - places)
+    dates = (day // 10_000 * FIELD + day // 100 % 100) * FIELD + day % 100
+    return dates, 3600 * (clock // 10_000) + 60 * (clock // 100 % 100) + clock % 100
+
+
 class _Fields:
     def __init__(self, match: re.Match[str], letters: np.typing.NDArray[np.uint8]) -> None:
         self.match = match
@@ -106,5 +119,7 @@ class _Fields:
         # Only elapsed time is kept, so of a named zone only the summer hour matters.
         summer = 3600 * bool(_SUMMER.fullmatch(match["zone"] or ""))
         fraction = self["fraction"] / 10.0 ** len(match["fraction"] or "") + self["milli"] / 1000
-        seconds = 3600 * hour + 60 * minute + second + fraction - offset - summer
+        seconds = (
+            3600 * (24 * self["days"] + hour) + 60 * minute + second + fraction - offset - summer
+        )
         return np.where(second <= 60, seconds, np.nan)

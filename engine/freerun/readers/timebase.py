@@ -11,7 +11,7 @@ from freerun.readers.dates import Stamps
 from freerun.readers.notes import note, warning
 from freerun.readers.options import ClockUnit, DateOrder, ReadOptions
 from freerun.readers.samples import Samples
-from freerun.readers.stamps import has_zone
+from freerun.readers.stamps import has_zone, packed_fields
 from freerun.readers.units import (
     SECONDS,
     clock_unit,
@@ -40,9 +40,11 @@ class TimeBase:
     notes: tuple[Diagnostic, ...] = ()
 
     def seconds(self, written: Floats) -> Floats:
-        return (
-            written if self.scale == 1 and not self.origin else (written - self.origin) * self.scale
-        )
+        if not self.origin:
+            return written if self.scale == 1 else written * self.scale
+        # Large stamps carry rounding noise in their last bits, which would show as jitter.
+        digits = int(-np.log10(4 * np.spacing(self.origin) * self.scale))
+        return np.round((written - self.origin) * self.scale, digits)
 
 
 def find_time_bases(
@@ -56,7 +58,7 @@ def find_time_bases(
         if options.time_unit:
             raise FreerunError("time_unit is set, but no time column was found. Set time_column.")
         return []
-    if first not in columns:
+    if first not in columns or not (samples.is_stamp(first) or len(_trial(samples.column(first)))):
         raise FreerunError(
             f"Column {first + 1} holds neither numbers nor time stamps. Set time_column to one "
             f"of {', '.join(str(i + 1) for i in columns[:20])}, or to 0 for none."
@@ -130,8 +132,8 @@ def _trial(values: Floats) -> Floats:
 def _advance(values: Floats) -> float:
     """The share of steps that rise, or 0 if hardly any do or more than a few fall."""
     steps = np.diff(_trial(values))
-    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return float(rises / len(steps)) if rises > max(4 * falls, min(len(steps) - 1, 2), 0) else 0.0
+    rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
+    return rises / len(steps) if rises > max(4 * falls, min(len(steps) - 1, 2), 0) else 0.0
 
 
 def _ticks(values: Floats) -> bool:
@@ -204,6 +206,9 @@ def _from_numbers(samples: Samples, column: int, options: ReadOptions) -> TimeBa
         (u for u in SECONDS if _EPOCH[0] < start * SECONDS[u] < _EPOCH[1] and SECONDS[u] <= 1), None
     )
     serial = _is_serial_date(channel, values, start)
+    if unit is None and (packed := packed_fields(values, "dat" in channel.name.lower())):
+        seconds, _ = Stamps(*packed, False, samples.line_of, True).elapsed(options)
+        return TimeBase(column, Channel(name=channel.name, unit="s"), seconds)
     notes: tuple[Diagnostic, ...] = ()
     if unit is None:
         unit = "d" if serial else since_1970 or "s"

@@ -47,6 +47,7 @@ _TIME_WORDS = re.compile(
     r"zeit(?:stempel)?|temps|tiempo|tempo|tijd|tid|czas|tout|时间|時間|время"
 )
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {ord("−"): ord("-")}
+_MULTIPLE = re.compile(r"\d ?[a-zµμ]+\)?$")  # ticks of 100 ms are not milliseconds
 _WORD = re.compile(r"[A-Z]?[a-zµμ]+|[^\W\d_]+")
 
 
@@ -86,7 +87,7 @@ def clock_unit(text: str) -> ClockUnit | None:
 
 def clock_unit_in_name(name: str) -> ClockUnit | None:
     """The unit that ends 'time_ms' or 'timeMs', or is the whole of 'millis'."""
-    words = words_of(name)
+    words = [] if _MULTIPLE.search(name) else words_of(name)
     return clock_unit(words[-1]) if words and (len(words) > 1 or len(words[0]) > 1) else None
 
 
@@ -94,7 +95,9 @@ def names_time(name: str) -> bool:
     words = words_of(name)
     if words[:1] == ["t"] or words == ["x", "value"]:
         return len(words) == 1 or words[0] == "x" or clock_unit(words[1]) is not None
-    only_unit = len(words) == 1 and clock_unit_in_name(name) is not None
+    # 'hours' counts up, while 'hour' is one field of a date.
+    field = words in (["day"], ["hour"], ["minute"], ["second"])
+    only_unit = len(words) == 1 and not field and clock_unit_in_name(name) is not None
     return only_unit or any(_TIME_WORDS.fullmatch(word) for word in words)
 
 

@@ -100,7 +100,7 @@ def test_a_blank_line_in_a_single_column_is_a_missing_value(reading):
 
 
 @pytest.mark.parametrize(
-    "cell", ["", "NA", "#N/A", "OVER", "9.9E+37", "-inf", "4x", "5 mV", "1\0002"]
+    "cell", ["", "NA", "#N/A", "OVER", "9.9E+37", "-inf", "4x", '"4', "5 mV", "1\0002"]
 )
 def test_cells_without_a_reading_are_missing(reading, cell):
     table, _ = reading(f"u,y\n{BODY}7,{cell}\n{BODY}")
@@ -179,3 +179,16 @@ def test_numbers_above_the_header_are_not_data(reading):
 def test_a_name_covers_the_blank_cells_after_it(reading):
     table, _ = reading("u,,y,\n1,2,3,4\n2,1,0,5\n")
     assert labels(table) == ["u 1", "u 2", "y 1", "y 2"]
+
+
+def test_column_numbers_are_not_a_sample(reading):
+    table, notes = reading("0,1,2\n0.5,1.5,2.5\n0.1,0.2,0.3\n")
+    assert (len(table.values), notes["preamble"].severity) == (2, "warning")
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [("u,y\n1,5,2,25\n3,5,4,75\n", "short-header"), ("u v y\n" + "1 2 3\n4 5\n" * 5, "short-rows")],
+)
+def test_columns_that_may_have_slipped_are_pointed_out(reading, text, name):
+    assert reading(text)[1][name].severity == "warning"

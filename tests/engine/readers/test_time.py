@@ -40,6 +40,7 @@ def test_time_in_any_unit_stays_as_written(reading, name, start, step, seconds):
     [
         ("", range(1, 20)),
         ("sample,y", range(0, 40, 2)),
+        ("day,y", range(1, 20)),
         ("T (degC),y", np.arange(20) / 2),
         ("T,y", np.sqrt(np.arange(20))),
         ("t_in,y", np.sqrt(np.arange(20))),
@@ -96,10 +97,12 @@ def test_other_settings_are_no_rate(reading, setting):
         '"%b %d, %Y %H:%M:%S"',
         "%d/%m/%Y %H:%M:%S:000",
         "%H:%M:%S",
+        "%Y%m%d%H%M%S",
+        "%d days %H:%M:%S",
     ],
 )
 def test_stamps_across_midnight(reading, form):
-    table, _ = reading(record("when,y", stamps(form)))
+    table, _ = reading(record("time,y", stamps(form)))
     assert_allclose(table.time, 600 * np.arange(12))
     assert table.sample_time == 600
 
@@ -172,3 +175,9 @@ def test_a_restart_is_pointed_out(reading):
 def test_a_spectrum_is_no_time_record(reading):
     table, notes = reading(record("Sample rate: 100\nFrequency (Hz),gain", np.arange(20) / 2))
     assert (table.time, table.sample_time, notes["spectrum"].severity) == (None, None, "warning")
+
+
+@pytest.mark.parametrize("rate", ["10 000 Hz", "10,000 Hz", "10.000 kHz", "10 kS/s"])
+@pytest.mark.parametrize("rows", ["u,y\n1.5,2\n3,1\n", "u\ty\n1.5\t2\n3\t1\n"])
+def test_rates_with_marks(reading, rate, rows):
+    assert reading(f"Sample rate: {rate}\n{rows}")[0].sample_time == 1e-4
