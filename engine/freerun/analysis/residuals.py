@@ -42,7 +42,7 @@ def residual_test(validation: Validation) -> ResidualTest:
     delays = {pair: model.delay(*pair) if isinstance(model, Linear) else 0 for pair in pairs}
     count = int(validation.scored.sum())
     reach = max(min(LAGS + min(max(delays.values(), default=0), 200), count // 5), 1)
-    errors, known = _apart(validation, validation.errors(1), reach)
+    errors, known = _apart(validation, _one_step_errors(validation), reach)
     inputs = _apart(validation, data.u, reach)[0]
     rows = np.maximum(known.sum(axis=1), 1)
     own = np.array([_correlation(e, e, reach) for e in errors])
@@ -65,7 +65,10 @@ def residual_test(validation: Validation) -> ResidualTest:
     for i, j in (pair for pair in pairs if real[pair[0]]):
         signals = (errors[i], inputs[j], known[i], _SIGNIFICANT / len(pairs))
         name = data.inputs[j].name
-        if _explains(*signals, range(min(delays[i, j], reach + 1)), range(delays[i, j], reach + 1)):
+        # An input that opposes the error in the same sample is a controller's answer to it.
+        first = int(isinstance(model, Linear) and cross[reach, i, j] * model.gain()[i, j] < 0)
+        early = range(first, min(delays[i, j], reach + 1))
+        if _explains(*signals, early, range(delays[i, j], reach + 1)):
             verdict, advice = "delay too long?", _EARLY.format(name)
         elif independent and _explains(*signals, range(1, reach + 1), range(0)):
             verdict, advice = "dynamics missed", _MISSED.format(name)
@@ -99,6 +102,17 @@ _MISSED = (
     "The errors still follow '{}', so the model misses some of its effect. Try higher orders or "
     "another delay; if nothing helps, the plant may be nonlinear."
 )
+
+
+def _one_step_errors(validation: Validation) -> Floats:
+    """Without those just after a missing output, which span several steps, if enough remain."""
+    errors = validation.errors(1)
+    for column, measured in zip(errors.T, validation.data.y.T, strict=True):
+        if not (known := np.isfinite(measured)).all():
+            after_gap = filtered(np.ones(8), ONE, ~known * 1.0) > 0.5
+            if (~after_gap).sum() > 0.2 * known.sum():
+                column[after_gap] = np.nan
+    return errors
 
 
 def _apart(validation: Validation, signal: Floats, gap: int) -> tuple[Floats, Mask]:

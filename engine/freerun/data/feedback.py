@@ -11,7 +11,8 @@ from freerun.numerics.regressors import Regressors, lagged, span
 
 _ROWS = 3000
 _FEW_MOVES = 20  # a test of a few steps was planned in advance
-_SHARE = 0.03  # of what the input's own past leaves open
+_CHANCE = 1e-5
+_SHARE = 0.005  # of what the input's own past leaves open
 
 
 def check_feedback(data: Dataset, stretches: list[slice], delayed: bool) -> list[Diagnostic]:
@@ -78,9 +79,13 @@ def _reacting_input(signals: Floats, inputs: int, lags: int, delayed: bool) -> i
         if left < 1e-7 * float(row @ row):
             continue  # the input is its own function of time
         opposing = same_sample @ weights[j * lags : (j + 1) * lags].sum(axis=0) < 0
-        for part in (earlier, same_sample) if delayed and opposing else (earlier,):
+        latest = earlier.reshape(outputs, lags)[:, :3].ravel()  # a sharper test of fewer lags
+        tests = [earlier, latest]
+        if delayed and opposing:
+            tests += [same_sample, np.append(same_sample, latest)]
+        for part in tests:
             explained = float(part @ part)
             noise = (left - explained + 1e-300) / spare
-            if explained > _SHARE * left and chdtrc(len(part), explained / noise) < 1e-6:
+            if explained > _SHARE * left and chdtrc(len(part), explained / noise) < _CHANCE:
                 return j
     return None

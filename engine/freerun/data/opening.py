@@ -5,6 +5,7 @@ import numpy as np
 from freerun.core import Floats
 
 _SHORTEST = 5  # samples of held input that can show a steady output
+_FEW = 6
 _HELD = 0.02  # of an input's range, which allows for a measured input's noise
 
 
@@ -17,10 +18,13 @@ def opens_steady(u: Floats, y: Floats) -> bool:
         return False
     # A busy input shows itself at once, which saves reading a long record.
     early = u[:200]
-    if _held(early) < _SHORTEST and _moves(early) > 3:
+    if _held(early) < _SHORTEST and not is_step_test(early):
         return False
     held = _held(u)
-    if held == len(u) or (held < _SHORTEST and _moves(u) > 3):
+    if held == len(u) or (held < _SHORTEST and not is_step_test(u)):
+        return False
+    # A smooth input that merely takes its time is not held: a hold ends briskly.
+    if not (np.abs(u[: held + held // 2 + 2] - u[0]) > 4 * _HELD * np.ptp(u, axis=0)).any():
         return False
     return all(_is_steady(output, held) for output in y.T)
 
@@ -35,8 +39,10 @@ def _held(u: Floats) -> int:
     return int(moved.argmax()) if moved.any() else len(u)
 
 
-def _moves(u: Floats) -> int:
-    return int((np.abs(np.diff(u, axis=0)) > _HELD * np.ptp(u, axis=0)).any(axis=1).sum())
+def is_step_test(u: Floats) -> bool:
+    """Each input moves only a few times."""
+    ranges = np.fmax.reduce(u) - np.fmin.reduce(u)
+    return bool(((np.abs(np.diff(u, axis=0)) > 2 * _HELD * ranges).sum(axis=0) <= _FEW).all())
 
 
 def _is_steady(y: Floats, held: int) -> bool:

@@ -115,10 +115,9 @@ class PolynomialModel(Model):
         with np.errstate(all="ignore"):
             through = self.b.sum(axis=2) / self.f.sum(axis=2)
             if not self.knows_gain:
-                return through * np.nan
+                return np.full(through.shape, np.nan)
             if np.linalg.det(self.a.sum(axis=2)) == 0:
-                integrated: Floats = through * np.inf
-                return integrated
+                return np.asarray(through * np.inf)
             return np.asarray(np.linalg.solve(self.a.sum(axis=2), through), float)
 
     def poles(self, output: int | None = None, input: int | None = None) -> Complexes:

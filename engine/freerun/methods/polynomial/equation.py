@@ -12,10 +12,6 @@ from freerun.numerics.colour import autoregression, covariance
 from freerun.numerics.filters import memory
 from freerun.numerics.optimiser import Optimum
 
-# A free state always fits a real rig somewhat better. Only a gain this large, in units of the
-# residuals' long-run variance for each state, shows that the record did not start at rest.
-_REST_REFUTED = 25.0
-
 
 @dataclass(frozen=True)
 class Equation:
@@ -29,7 +25,8 @@ class Equation:
     variance: float  # of the innovations, allowing for what was fitted
     converged: bool
     free_state_theta: Floats | None  # the estimate without the start at rest, if that was taken
-    refutes_rest: bool
+    # What a free state gains, for each state, in units of the residuals' long-run variance.
+    doubt_of_rest: float
 
 
 def estimate_equation(
@@ -48,6 +45,8 @@ def estimate_equation(
     if (settling := _settling(problem, optimum.parameters)) > problem.settling:
         problem = Problem(structure, stretches, frame, progress, settling)
         optimum = polish(problem, optimum.parameters, max_iterations, progress.silent())
+    if problem.anchor_rest(optimum.parameters):
+        optimum = polish(problem, optimum.parameters, max_iterations, progress.silent())
     if not np.isfinite(optimum.loss):
         raise FreerunError(f"The errors of '{name}' overflow. Check the data for wild values.")
 
@@ -60,14 +59,14 @@ def estimate_equation(
     if structure.is_linear:
         theta = theta + factors.solution()  # the last refinement costs nothing
 
-    rival_theta, refuted, settling = None, False, problem.settling
+    rival_theta, doubt, settling = None, 0.0, problem.settling
     if doubt_rest and any(stretch.rest is not None for stretch in stretches):
         del problem  # a long record has room for one workspace
         unrested = [replace(stretch, rest=None) for stretch in stretches]
         rival = Problem(structure, unrested, frame, progress, settling)
         if rival.spare_rows > 0:
             other = polish(rival, theta, min(max_iterations, 30), progress.silent())
-            rival_theta, refuted = other.parameters, _refutes(rival, other, optimum)
+            rival_theta, doubt = other.parameters, _doubt(rival, other, optimum)
     return Equation(
         structure=structure,
         frame=frame,
@@ -77,16 +76,16 @@ def estimate_equation(
         variance=variance,
         converged=optimum.converged,
         free_state_theta=rival_theta,
-        refutes_rest=refuted,
+        doubt_of_rest=doubt,
     )
 
 
-def _refutes(rival: Problem, free: Optimum, rested: Optimum) -> bool:
+def _doubt(rival: Problem, free: Optimum, rested: Optimum) -> float:
     tail, share = autoregression(rival.errors(free.parameters))
     variance = free.loss / rival.spare_rows
     long_run = variance * max(share / (1 + tail.sum()) ** 2, 1.0)
     freed = rival.states + rested.factors.rows - rival.rows
-    return bool(rested.loss - free.loss > _REST_REFUTED * freed * long_run + 1e-20 * rival.rows)
+    return float(rested.loss - free.loss) / (max(freed, 1) * float(long_run) + 1e-20 * rival.rows)
 
 
 def _settling(problem: Problem, theta: Floats) -> int:

@@ -8,7 +8,7 @@ from freerun.core import Floats, FreerunError, Progress
 from freerun.data.dataset import Dataset
 from freerun.data.excitation import check_excitation, unbroken_stretches
 from freerun.data.feedback import check_feedback
-from freerun.data.opening import opening_level, opens_steady
+from freerun.data.opening import is_step_test, opening_level, opens_steady
 from freerun.methods.base import Criteria, Fit
 from freerun.methods.findings import check_dynamics
 from freerun.methods.polynomial import findings
@@ -38,18 +38,17 @@ def estimate(method: PolynomialOptions, data: Dataset, progress: Progress) -> Fi
     starts = [Start(rows, _rest_level(method, data, rows, before)) for rows in stretches]
     doubt_rest = before is None
     plan, equations = _equations(method, data, seen, starts, knows_gain, doubt_rest, progress)
-    if method.initial_state == "auto" and any(equation.refutes_rest for equation in equations):
+    if method.initial_state == "auto" and _refutes_rest(equations, data):
         starts = [Start(rows, None) for rows in stretches]
         plan, equations = _equations(method, data, seen, starts, knows_gain, False, progress)
 
     model = assemble(plan, equations)
     names, values, covariance = named_parameters(plan, equations)
-    inputs = [equations[0].structure.terms[j] for j in equations[0].structure.inputs]
     nbs, nfs, nks = (method.per_input(name, len(data.inputs)) for name in ("nb", "nf", "nk"))
     wanted = [nb and nb + nf + method.order("na") for nb, nf in zip(nbs, nfs, strict=True)]
     diagnostics = check_excitation(data, stretches, wanted) if knows_gain else []
     diagnostics += findings.check_search(plan, equations, model, explained=bool(diagnostics))
-    diagnostics += check_feedback(data, stretches, delayed=all(nks) and bool(inputs))
+    diagnostics += check_feedback(data, stretches, delayed=all(nks))
     diagnostics += check_dynamics(model, max(rows.stop - rows.start for rows in stretches))
 
     rested = {start.level is not None for start in starts}
@@ -72,6 +71,16 @@ def estimate(method: PolynomialOptions, data: Dataset, progress: Progress) -> Fi
         diagnostics=tuple(diagnostics),
         rest_levels=tuple(level_at.get(rows.start) if settles else None for rows in data.rows),
     )
+
+
+def _refutes_rest(equations: list[Equation], data: Dataset) -> bool:
+    """A busy input may hold at first by chance, so a little evidence against rest will do.
+
+    A step test holds by design, and it needs the rest to pin its gain. A free state would also
+    soak up a real rig's model error there, so the evidence must be overwhelming.
+    """
+    doubt = max(equation.doubt_of_rest for equation in equations)
+    return doubt > 100 or (doubt > 5 and not all(is_step_test(data.u[rows]) for rows in data.rows))
 
 
 def _levels(method: PolynomialOptions, name: str, count: int) -> Floats | None:

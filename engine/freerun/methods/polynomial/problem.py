@@ -9,7 +9,7 @@ from freerun.methods.polynomial.structure import Structure
 from freerun.numerics.filters import stabilised
 from freerun.numerics.least_squares import Factors, factorise
 from freerun.numerics.predictor import evaluate
-from freerun.numerics.regressors import Regressors, runs_of, span
+from freerun.numerics.regressors import Regressors, lagged, runs_of, span
 from freerun.numerics.vectors import rescale
 
 
@@ -72,6 +72,7 @@ class Problem:
                 self.rows += rows
                 self.states += states
         self.parts: list[Regressors] = []
+        self._anchor = 0.0
         self._evaluated_at = b""
 
     @property
@@ -106,8 +107,28 @@ class Problem:
             basis = evaluate(*tables, theta, constant, segment.runs, s.origin, segment.free_state)
             nuisance = basis if len(basis) else None
             self.parts.append(Regressors(segment.work, s.columns, segment.runs, nuisance, mixing))
+            if self._anchor and not segment.free_state:
+                row = np.zeros((s.size + 1, 1))
+                row[-2:, 0] = self._anchor, -self._anchor * constant
+                columns = lagged(*((entry, [0]) for entry in range(s.size + 1)))
+                self.parts.append(Regressors(row, columns, span(0, 1), None, mixing))
         self._evaluated_at = theta.tobytes()
         return self.parts
+
+    def anchor_rest(self, theta: Floats) -> bool:
+        """Make each start at rest count as one measurement of the steady output.
+
+        A free run does that by itself, but an equation with past outputs sees only A(1) times the
+        mismatch, which for a slow plant is next to nothing. Returns whether the problem changed.
+        """
+        own = self.structure.own_past
+        if own is None or all(segment.free_state for segment in self.segments):
+            return False
+        # Coupled outputs may be slow together though each is quick alone, so hold those firmly.
+        coupled = sum(term.is_output for term in self.structure.terms) > 1
+        self._anchor = 1 / max(0 if coupled else abs(1 - theta[own].sum()), 1e-4)
+        self._evaluated_at = b""
+        return True
 
     def _constant(self, theta: Floats, levels: Floats) -> tuple[float, Floats | None]:
         """A segment's constant with its rest levels' steady response, and its chain rule."""

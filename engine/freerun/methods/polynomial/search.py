@@ -7,7 +7,8 @@ from freerun.methods.polynomial.problem import Problem, Stretch
 from freerun.methods.polynomial.starts import starts
 from freerun.numerics.optimiser import Optimum, minimise
 
-_PILOT_ROWS = 4000
+_PILOT_ROWS, _SECOND_ROWS = 4000, 64_000
+_SHORT_POLISH = 5
 _SCREENING, _FINAL = 0.02, 1e-4  # tolerances, in residual variances
 _SCREENING_ITERATIONS = 40
 
@@ -15,8 +16,22 @@ _SCREENING_ITERATIONS = 40
 def solve(problem: Problem, max_iterations: int, progress: Progress) -> Optimum:
     if problem.structure.is_linear:
         return polish(problem, np.zeros(problem.structure.size), max_iterations, progress)
-    start = _screen(_pilot(problem), min(max_iterations, _SCREENING_ITERATIONS), progress)
-    return polish(problem, start, max_iterations, progress.part(0.5, 1))
+    found: list[Optimum] = []
+    screened = 0
+    for rows, stage in (
+        (_PILOT_ROWS, progress.part(0, 0.6)),
+        (_SECOND_ROWS, progress.part(0.6, 1)),
+    ):
+        pilot = _pilot(problem, rows)
+        if pilot.rows <= screened:
+            break
+        start = _screen(pilot, min(max_iterations, _SCREENING_ITERATIONS), stage)
+        found.append(polish(problem, start, max_iterations, stage.part(0.5, 1)))
+        screened = pilot.rows
+        # A long polish means that the part was too short to show which optimum is the best.
+        if found[-1].iterations <= _SHORT_POLISH:
+            break
+    return min(found, key=lambda optimum: optimum.loss)
 
 
 def polish(problem: Problem, start: Floats, max_iterations: int, progress: Progress) -> Optimum:
@@ -58,9 +73,9 @@ def _agree(best: Optimum, other: Optimum, rows: int) -> bool:
     return other.loss - best.loss <= 0.5 * best.loss / rows + 1e-24 * rows
 
 
-def _pilot(problem: Problem) -> Problem:
+def _pilot(problem: Problem, fewest: int) -> Problem:
     """The shortest opening of the data that is like the whole, and long beside its dynamics."""
-    rows = max(_PILOT_ROWS, 20 * problem.structure.origin, 100 * problem.structure.size)
+    rows = max(fewest, 20 * problem.structure.origin, 100 * problem.structure.size)
     while 2 * rows <= problem.rows:
         heads, left = [], rows
         for stretch in sorted(problem.stretches, key=len, reverse=True):
