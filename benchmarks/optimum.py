@@ -37,7 +37,7 @@ def main(systems=500, seed=0):
                 seconds.append(time.process_time() - began)
             print(
                 f"{structure:6}{'low-pass' if low_pass else 'white':9}{found} of {systems}; "
-                f"median {np.median(seconds) * 1e3:.1f} ms, mean {np.mean(seconds[1:]) * 1e3:.1f} ms"
+                f"median {np.median(seconds) * 1e3:.1f} ms"
             )
 
 

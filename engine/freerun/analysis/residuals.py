@@ -91,8 +91,8 @@ def residual_test(validation: Validation) -> ResidualTest:
 _WHITE = ("residuals fine", "The errors are white and independent of the inputs.")
 _COLOURED = (
     "noise is coloured",
-    "The inputs explain none of the errors, but the errors are not white. The free run can be "
-    "trusted in open loop; a richer noise model (BJ, or higher nc and nd) would predict better.",
+    "The inputs explain none of the errors, but the errors are not white. A richer noise "
+    "model (BJ, or higher nc and nd) would predict better.",
 )
 _EARLY = (
     "The errors follow '{}' sooner than the model's delay allows. Try a smaller nk. If that does "

@@ -103,4 +103,4 @@ def _explain(owner: type[Value], error: ValidationError) -> str:
     if problem["type"] == "missing":
         return f"{owner.__name__} needs a value for '{name}'."
     reason = problem["msg"].replace("Input should", "it should")
-    return f"{owner.__name__}: {name} = {problem['input']!r:.60} is not allowed; {reason}."
+    return f"{name} = {problem['input']!r:.60} is not allowed: {reason}."

@@ -24,6 +24,8 @@ class Table(Value):
     time: Array | None = None  # seconds for each row, where the file has time stamps
     time_channel: int | None = None  # the channel that `time` came from
     sample_time: SampleTime | None = None  # seconds; None where unknown or uneven
+    inputs: tuple[str, ...] = ()  # channel names, where the file itself gives them roles
+    outputs: tuple[str, ...] = ()
 
     def index(self, key: ChannelKey) -> int:
         names = [channel.name for channel in self.channels]
@@ -90,6 +92,8 @@ class Recording(Value):
                 columns=tuple(range(1, len(channels) + 1)),
                 values=frozen(np.asfortranarray(np.hstack([run.u, run.y]))),
                 sample_time=data.sample_time if data.time_unit == "s" else None,
+                inputs=tuple(channel.name for channel in data.inputs),
+                outputs=tuple(channel.name for channel in data.outputs),
             )
             for number, run in enumerate(data.experiments, 1)
         )

@@ -49,5 +49,6 @@ def prepare(setup: Setup, recordings: Mapping[int, Recording]) -> Prepared:
     tables = [recordings[source.recording].tables[source.table] for source in setup.sources]
     selected = [table.select(setup.inputs, setup.outputs, setup.sample_time) for table in tables]
     data = Dataset.combine([data for data, _ in selected])
-    notes = tuple(note for _, notes in selected for note in notes)
+    used = dict.fromkeys(source.recording for source in setup.sources)
+    notes = sum((recordings[key].notes for key in used), ()) + sum((n for _, n in selected), ())
     return Prepared(split(data, setup.estimation, setup.validation), notes)

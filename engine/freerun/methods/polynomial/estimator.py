@@ -47,9 +47,12 @@ def estimate(method: PolynomialOptions, data: Dataset, progress: Progress) -> Fi
     nbs, nfs, nks = (method.per_input(name, len(data.inputs)) for name in ("nb", "nf", "nk"))
     wanted = [nb and nb + nf + method.order("na") for nb, nf in zip(nbs, nfs, strict=True)]
     diagnostics = check_excitation(data, stretches, wanted) if knows_gain else []
-    diagnostics += findings.check_search(plan, equations, model, explained=bool(diagnostics))
+    diagnostics += findings.check_search(plan, equations, explained=bool(diagnostics))
     diagnostics += check_feedback(data, stretches, delayed=all(nks))
-    diagnostics += check_dynamics(model, max(rows.stop - rows.start for rows in stretches))
+    dynamics = check_dynamics(model, max(rows.stop - rows.start for rows in stretches))
+    diagnostics += dynamics
+    if all(found.name == "short-record" for found in dynamics):  # or the gain means nothing anyway
+        diagnostics += findings.check_starts(plan, equations, model)
 
     rested = {start.level is not None for start in starts}
     if len(rested) == 1:

@@ -12,9 +12,7 @@ from freerun.models.polynomial import PolynomialModel
 _GAINS_DIFFER = 0.25
 
 
-def check_search(
-    plan: Plan, equations: list[Equation], model: PolynomialModel, explained: bool
-) -> list[Diagnostic]:
+def check_search(plan: Plan, equations: list[Equation], explained: bool) -> list[Diagnostic]:
     """`explained` says that another finding already blames the input for what is undetermined."""
     found = []
     if not plan.knows_gain:
@@ -35,12 +33,10 @@ def check_search(
             "errors. Lower the orders, or record with a richer input."
         )
         found.append(Diagnostic(name="undetermined", message=message))
-    return found + _check_starts(plan, equations, model)
+    return found
 
 
-def _check_starts(
-    plan: Plan, equations: list[Equation], model: PolynomialModel
-) -> list[Diagnostic]:
+def check_starts(plan: Plan, equations: list[Equation], model: PolynomialModel) -> list[Diagnostic]:
     rivals = [
         replace(e, theta=e.free_state_theta) for e in equations if e.free_state_theta is not None
     ]

@@ -1,0 +1,45 @@
+"""Argument types that several commands share, and their parsing."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from freerun.core import FreerunError
+from freerun.core.option_text import parse_option
+
+Json = Annotated[bool, typer.Option("--json", help="Write only JSON to standard output.")]
+Reading = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--read",
+        metavar="NAME=VALUE",
+        help="Override a guess about the file, such as decimal=comma. See: freerun options read",
+    ),
+]
+DataFile = Annotated[Path, typer.Argument(metavar="FILE", help="A recording.")]
+
+
+def assignments(texts: list[str] | None) -> dict[str, Any]:
+    options = {}
+    for text in texts or ():
+        name, equals, value = text.partition("=")
+        name = name.strip().replace("-", "_")
+        if not equals:
+            raise FreerunError(f"'{text}' sets nothing. Write it as NAME=VALUE, such as nb=2.")
+        if name in options:
+            raise FreerunError(f"'{name}' is set twice. For several values, write {name}=1,2.")
+        options[name] = parse_option(value)
+    return options
+
+
+def row_range(text: str | None) -> tuple[int, int | None] | None:
+    if text is None:
+        return None
+    try:
+        start, stop = text.split(":")
+        return int(start or 0), int(stop) if stop.strip() else None
+    except ValueError:
+        raise FreerunError(
+            f"'{text}' is not a range of rows. Write it as 0:500, :500 or 500:."
+        ) from None

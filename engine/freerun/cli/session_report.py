@@ -1,0 +1,119 @@
+"""What `freerun fit` and `freerun show` print."""
+
+import numpy as np
+
+from freerun.cli import output
+from freerun.cli.output import Summary
+from freerun.models.base import Linear
+from freerun.session.document import Session
+from freerun.session.workflow import Result
+
+
+def summary(session: Session) -> Summary:
+    return {
+        "datasets": [_dataset(session, key) for key in sorted(session.datasets)],
+        "fits": [fit_summary(result) for result in session.results.values()],
+    }
+
+
+def _dataset(session: Session, key: int) -> Summary:
+    setup, ranking = session.datasets[key], session.ranking(key)
+    tables = [session.recordings[s.recording].tables[s.table] for s in setup.sources]
+    places = {result: place for place, result in enumerate(session.results)}
+    return {
+        "name": setup.name,
+        "rows": sum(len(table.values) for table in tables),
+        "experiments": len(tables),
+        "inputs": setup.inputs,
+        "outputs": setup.outputs,
+        "sample_time": setup.sample_time or tables[0].sample_time,
+        "ranked_fits": [places[result] for result in ranking.order],
+        "stale_fits": [
+            place
+            for result, place in places.items()
+            if session.results[result].data == key and session.is_stale(result)
+        ],
+        "ranking_note": ranking.reason,
+    }
+
+
+def fit_summary(result: Result) -> Summary:
+    fit, model, refits = result.fit, result.fit.model, result.refits
+    return {
+        "method": fit.method.kind,
+        "label": fit.label,
+        "options": fit.method.fields(),
+        "data": result.setup.name,
+        "inputs": [channel.name for channel in model.inputs],
+        "outputs": [channel.name for channel in model.outputs],
+        "sample_time": model.sample_time if model.time_unit == "s" else None,
+        "equations": model.describe(),
+        "parameters": fit.parameters,
+        "standard_errors": fit.standard_errors,
+        "input_offset": model.input_offset.tolist(),
+        "output_offset": model.output_offset.tolist(),
+        "gain": model.gain().tolist() if isinstance(model, Linear) else None,
+        "criteria": fit.criteria.fields(),
+        "validation": result.scores.fields(),
+        "refits": refits
+        and {
+            "runs": refits.runs,
+            "failed": len(refits.failures),
+            "seed": refits.seed,
+            "intervals": refits.intervals,
+        },
+        "diagnostics": [diagnostic.fields() for diagnostic in result.diagnostics],
+    }
+
+
+def show_fit(fit: Summary) -> None:
+    output.say(f"{fit['label']} on {fit['data']}", "bold")
+    output.say(fit["equations"])
+    errors, refits = fit["standard_errors"] or {}, fit["refits"]
+    headings = ["parameter", "value", "standard error"]
+    rows = [[name, value, errors.get(name)] for name, value in fit["parameters"].items()]
+    if refits:
+        headings.append(f"95 % of {refits['runs']} refits ({refits['failed']} failed)")
+        for row in rows:
+            row.append(" to ".join(map(output.number, refits["intervals"][row[0]])))
+    output.table(headings, rows)
+    scores = fit["validation"]
+    output.say(f"Scored on {scores['basis']}; {scores['start']}.")
+    measures = ("fit_percent", "one_step_percent", "horizon_percent", "baseline_percent")
+    steps = f"{scores['horizon']} steps"
+    output.table(
+        ("output", "RMSE", "free run", "1 step", steps, f"{steps}, no input"),
+        (
+            (name, scores["rmse"][i], *(_percent(scores[measure][i]) for measure in measures))
+            for i, name in enumerate(fit["outputs"])
+        ),
+    )
+    output.say(scores["advice"])
+    output.say_diagnostics(fit["diagnostics"])
+
+
+def show(session: Summary) -> None:
+    for data in session["datasets"]:
+        channels = f"{', '.join(data['inputs']) or 'no input'} -> {', '.join(data['outputs'])}"
+        output.say(f"{data['name']}: {channels}, {data['rows']} rows", "bold")
+        rows = []
+        for place in data["ranked_fits"] + data["stale_fits"]:
+            fit = session["fits"][place]
+            scores = fit["validation"]
+            rows.append(
+                (
+                    fit["label"] + " (stale)" * (place in data["stale_fits"]),
+                    _percent(np.mean(scores["fit_percent"])),
+                    _percent(np.mean(scores["one_step_percent"])),
+                    fit["criteria"]["parameters"],
+                    scores["basis"],
+                    ", ".join([scores["verdict"], *(d["name"] for d in fit["diagnostics"])]),
+                )
+            )
+        output.table(("model", "free run", "1 step", "parameters", "scored on", "verdict"), rows)
+        if data["ranking_note"]:
+            output.say(data["ranking_note"])
+
+
+def _percent(value: float) -> str:
+    return "-" if np.isnan(value) else f"{value:.1f} %" if value > -1000 else "diverges"
