@@ -9,7 +9,8 @@ from freerun.numerics.vectors import add_scaled
 ONE = np.ones(1)
 MAX_RADIUS = 1 - 1e-9
 _UNROLLED = 8
-_TINY = 1e-150  # keeps a decaying signal off subnormal numbers, which are slow
+# A tiny input keeps a decaying state off subnormal numbers, which are slow. Its trace is cut off.
+_TINY, _TRACE = 1e-150, 1e-120
 
 
 @compiled
@@ -31,10 +32,10 @@ def divide(x: Floats, tail: Floats, start: int) -> None:
         return
     if order > _UNROLLED:
         for t in range(start, len(x)):
-            total = x[t] + _TINY
+            total = x[t]
             for k in range(min(order, t), 0, -1):
                 total -= tail[k - 1] * x[t - k]
-            x[t] = total
+            x[t] = 0.0 if abs(total) < _TRACE else total
         return
     # With the past in registers, a sample costs the latency of one multiply-add.
     a, past = np.zeros(_UNROLLED), np.zeros(_UNROLLED)
@@ -49,7 +50,7 @@ def divide(x: Floats, tail: Floats, start: int) -> None:
         older = rest[t] + _TINY - a8 * y8 - a7 * y7 - a6 * y6 - a5 * y5 - a4 * y4
         y = older - a3 * y3 - a2 * y2 - a1 * y1
         y8, y7, y6, y5, y4, y3, y2, y1 = y7, y6, y5, y4, y3, y2, y1, y
-        rest[t] = y
+        rest[t] = 0.0 if abs(y) < _TRACE else y
 
 
 def filtered(numerator: Floats, denominator: Floats, x: Floats) -> Floats:

@@ -1,8 +1,11 @@
 """The codec's trees in HDF5: a dict is a group, an array a dataset, and a scalar an attribute.
 
-Text is stored with a fixed length, because HDF5 keeps no checksum of variable-length text.
+HDF5 keeps checksums of its own structure and of small attributes. Arrays and large attributes get
+ours, and text has a fixed length, since variable-length text would have none.
 """
 
+import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import h5py
@@ -14,6 +17,7 @@ MAX_VALUES = 400_000_000  # in one array
 _LIST = "list"
 _SLAB = 500_000  # values moved between two reports of progress
 _MAX_DEPTH = 40
+_LARGE_ATTRIBUTE, _CHECKSUM = 2048, ".crc32"
 
 
 def write(group: h5py.Group, tree: dict[str, Any], progress: Progress) -> None:
@@ -27,7 +31,13 @@ def write(group: h5py.Group, tree: dict[str, Any], progress: Progress) -> None:
             entries = {str(i): entry for i, entry in enumerate(item)}
             write(group.create_group(name), {"kind": _LIST, **entries}, progress)
         else:
-            group.attrs[name] = _attribute_value(item)
+            group.attrs[name] = value = _attribute_value(item)
+            if item is not None and np.asarray(value).nbytes > _LARGE_ATTRIBUTE:
+                group.attrs[name + _CHECKSUM] = _checksum(group, name)
+
+
+def _checksum(group: h5py.Group, name: str) -> int:
+    return zlib.crc32(np.asarray(group.attrs[name]).tobytes())
 
 
 def _is_vector(items: list[Any]) -> bool:
@@ -46,17 +56,11 @@ def _attribute_value(item: Any) -> Any:
 
 
 def _write_array(group: h5py.Group, name: str, array: Floats, progress: Progress) -> None:
-    if not array.size:
-        group.create_dataset(name, array.shape, "f8")
-        return
-    rows = _slab_rows(array)
-    pieces = -(-len(array) // max(rows // 4, 1))  # of equal size, so that the last wastes nothing
-    chunks = (-(-len(array) // pieces), *array.shape[1:])
-    dataset = group.create_dataset(name, array.shape, "f8", chunks=chunks, fletcher32=True)
-    for start in range(0, len(array), 4 * chunks[0]):
-        if start:
-            progress.report(start / len(array), "writing samples")
-        dataset[start : start + 4 * chunks[0]] = array[start : start + 4 * chunks[0]]
+    dataset, checksum = group.create_dataset(name, array.shape, "<f8"), 0
+    for rows in _slabs(array, progress, "writing samples"):
+        dataset[rows] = slab = np.ascontiguousarray(array[rows], "<f8")
+        checksum = zlib.crc32(slab.data, checksum)
+    dataset.attrs["crc32"] = checksum
 
 
 def read(group: h5py.Group, progress: Progress) -> Any:
@@ -69,6 +73,9 @@ def _read(group: h5py.Group, progress: Progress, seen: set[Any], depth: int) -> 
         raise FreerunError("its groups form a loop")
     seen.add(group.id)
     tree = {name: attribute(group, name) for name in group.attrs}
+    for name in [name for name in tree if name.endswith(_CHECKSUM)]:
+        if tree.pop(name) != _checksum(group, name.removesuffix(_CHECKSUM)):
+            raise FreerunError("an attribute does not match its checksum")
     for name in group:
         if not isinstance(group.get(name, getlink=True), h5py.HardLink):
             raise FreerunError("it links to other places")
@@ -80,7 +87,7 @@ def _read(group: h5py.Group, progress: Progress, seen: set[Any], depth: int) -> 
     return tree
 
 
-def attribute(owner: h5py.Group, name: str) -> Any:
+def attribute(owner: h5py.HLObject, name: str) -> Any:
     value = owner.attrs.get(name)
     if value is None or isinstance(value, h5py.Empty):
         return None
@@ -93,16 +100,20 @@ def attribute(owner: h5py.Group, name: str) -> Any:
 def _array(dataset: h5py.Dataset, progress: Progress) -> Floats:
     if dataset.external or dataset.is_virtual:
         raise FreerunError("it links to other places")
-    if dataset.size > MAX_VALUES or dataset.id.get_storage_size() * 1000 < dataset.nbytes:
-        raise FreerunError("an array claims more values than it can hold")
-    array = np.empty(dataset.shape, order="F")
-    rows = _slab_rows(array)
-    for start in range(0, len(array) if array.size else 0, rows):
-        if start:
-            progress.report(start / len(array), "reading samples")
-        array[start : start + rows] = dataset[start : start + rows]
+    if dataset.id.get_storage_size() != 8 * dataset.size or dataset.size > MAX_VALUES:
+        raise FreerunError("an array is not of the size that it claims")
+    array, checksum = np.empty(dataset.shape, order="F"), 0
+    for rows in _slabs(array, progress, "reading samples"):
+        array[rows] = slab = dataset[rows]
+        checksum = zlib.crc32(slab.data, checksum)
+    if checksum != attribute(dataset, "crc32"):
+        raise FreerunError("an array does not match its checksum")
     return frozen(array)
 
 
-def _slab_rows(array: Floats) -> int:
-    return max(_SLAB * len(array) // max(array.size, 1), 1)
+def _slabs(array: Floats, progress: Progress, message: str) -> Iterator[slice]:
+    rows = max(_SLAB * len(array) // max(array.size, 1), 1)
+    for start in range(0, len(array) if array.size else 0, rows):
+        if start:
+            progress.report(start / len(array), message)
+        yield slice(start, start + rows)

@@ -15,7 +15,7 @@ from freerun.studies.runner import run_study
 from freerun.studies.study import Estimate, ResampledNoise, Study, probe_rows
 
 RUNS = 200
-_TAILS = (0.025, 0.975)
+_TAILS = (0.025, 0.975)  # taken by Weibull's rule, which covers the stated share with few runs
 
 
 class Refits(Value):
@@ -44,7 +44,7 @@ class Refits(Value):
     @property
     def intervals(self) -> dict[str, tuple[float, float]]:
         """The central 95 % of each parameter."""
-        low, high = np.quantile(self.parameters, _TAILS, axis=0).tolist()
+        low, high = np.quantile(self.parameters, _TAILS, axis=0, method="weibull").tolist()
         return dict(zip(self.names, zip(low, high, strict=True), strict=True))
 
     def band(self, simulated: Floats) -> tuple[Floats, Floats]:
@@ -102,7 +102,7 @@ def refit(
         pole_parts = np.stack([poles.real, poles.imag], axis=-1)
     free_runs = np.array([estimate.free_run for estimate in estimates])
     with np.errstate(all="ignore"):
-        edges = np.quantile(free_runs, _TAILS, axis=0)
+        edges = np.quantile(free_runs, _TAILS, axis=0, method="weibull")
         margins = edges - validation.simulated[probe_rows(len(validation.data))]
     return Refits(
         seed=seed,
