@@ -5,6 +5,7 @@ from .core import Cancelled as Cancelled
 from .core import Diagnostic as Diagnostic
 from .core import FreerunError as FreerunError
 from .core import Progress as Progress
+from .data.dataset import Channel as Channel
 from .data.dataset import Dataset as Dataset
 from .data.recording import Recording as Recording
 from .methods.base import Fit as Fit

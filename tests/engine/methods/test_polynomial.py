@@ -112,7 +112,7 @@ def test_orders_and_delays_for_each_input():
     fit = fr.OE(nb=[2, 1, 0], nf=[2, 1, 0], nk=[1, 6, 0]).fit(data)
     truth = {"b1[y,a]": 1, "b2[y,a]": 0.5, "b6[y,b]": -2, "f1[y,a]": -1.5, "f2[y,a]": 0.7}
     assert_finds(fit, truth | {"f1[y,b]": -0.9})
-    with pytest.raises(fr.FreerunError, match="nb has 2 values.*3 input"):
+    with pytest.raises(fr.FreerunError, match=r"nb has 2 values.*3 input"):
         fr.OE(nb=[1, 1]).fit(data)
 
 
