@@ -1,0 +1,1 @@
+"""Results as chart descriptions, which any plotting library can draw."""

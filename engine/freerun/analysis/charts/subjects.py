@@ -1,0 +1,76 @@
+"""What the charts are made from, and the wording that they share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from freerun.analysis.charts.description import Interval
+from freerun.analysis.validation import Validation
+from freerun.core import Floats, FreerunError
+from freerun.data.dataset import Channel
+from freerun.models.base import Linear, Model, Predicting
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One of the models in a chart. All of them have the same channels and data."""
+
+    label: str
+    colour: int
+    validation: Validation
+
+    @property
+    def model(self) -> Model:
+        return self.validation.model
+
+
+@dataclass(frozen=True)
+class Channels:
+    """Which output and which input a chart shows. None is all of them."""
+
+    output: int | None = None
+    input: int | None = None
+
+    def outputs(self, model: Model) -> list[tuple[int, Channel]]:
+        return [(i, c) for i, c in enumerate(model.outputs) if self.output in (None, i)]
+
+    def inputs(self, model: Model) -> list[tuple[int, Channel]]:
+        return [(j, c) for j, c in enumerate(model.inputs) if self.input in (None, j)]
+
+
+ALL = Channels()
+
+
+def linear(subjects: Sequence[Subject]) -> list[tuple[Subject, Linear]]:
+    found = [(s, s.model) for s in subjects if isinstance(s.model, Linear)]
+    if not found:
+        raise FreerunError("This chart needs a linear model.")
+    return list(found)
+
+
+def predicting(subjects: Sequence[Subject]) -> list[Subject]:
+    found = [subject for subject in subjects if isinstance(subject.model, Predicting)]
+    if not found:
+        raise FreerunError("This chart needs a model that can predict.")
+    return found
+
+
+def with_unit(name: str, unit: str) -> str:
+    return Channel(name=name, unit=unit).label
+
+
+def gain_unit(output: Channel, input: Channel) -> str:
+    below = f"({input.unit})" if set(input.unit) & set("/ ·*") else input.unit
+    return f"{output.unit or 1}/{below}" if below else output.unit
+
+
+def pair_title(output: Channel, input: Channel) -> str:
+    return f"{input.name} → {output.name}"
+
+
+def around(values: Floats, margin: float) -> Interval | None:
+    """The range of these values, with this share of it added on each side."""
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    extra = margin * (high - low)
+    return (low - extra, high + extra) if 0 < extra < np.inf else None

@@ -1,0 +1,1 @@
+"""Editors for typed choices, and forms made from declared options."""

@@ -1,0 +1,182 @@
+"""The menus, the tool bar and their shortcuts."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import qtawesome
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from freerun.session.document import Session
+from freerun.session.examples import examples
+from freerun_workbench.panels.score_table import COLUMNS
+from freerun_workbench.theme import CHOICES, current_theme
+from freerun_workbench.widgets.text import menu_text
+from freerun_workbench.work.datasets import unused_name, with_setup
+
+if TYPE_CHECKING:
+    from freerun_workbench.window import Window
+
+_Keys = QKeySequence.StandardKey
+_TOOLS = {
+    "Open": "folder-open-outline",
+    "Save": "content-save-outline",
+    "Undo": "undo",
+    "Redo": "redo",
+    "Fit": "play-outline",
+}
+
+
+class Menus(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window, self._bench, self._document = window, window.bench, window.bench.document
+        self.actions: dict[str, QAction] = {}  # by plain title
+        self._conditions: dict[QAction, Callable[[], object]] = {}
+        bar = window.menuBar()
+        self._file_menu(bar.addMenu("&File"))
+        self._edit_menu(bar.addMenu("&Edit"))
+        self._model_menu(bar.addMenu("&Model"))
+        self._view_menu(bar.addMenu("&View"))
+        self._tool_bar()
+        self._document.changed.connect(self._enable)
+        self._enable()
+
+    def restyle(self) -> None:
+        theme = current_theme()
+        for name, icon in _TOOLS.items():
+            picture = qtawesome.icon(f"mdi6.{icon}", color=theme.text, color_disabled=theme.border)
+            self.actions[name].setIcon(picture)
+
+    def _add(
+        self,
+        menu: QMenu,
+        title: str,
+        slot: Callable[[], object],
+        keys: str | _Keys = "",
+        when: Callable[[], object] | None = None,
+    ) -> QAction:
+        action = menu.addAction(title)
+        action.triggered.connect(lambda: slot())
+        action.setShortcut(QKeySequence(keys))
+        self.actions[title.replace("&", "").rstrip("…")] = action
+        if when:
+            self._conditions[action] = when
+        return action
+
+    def _file_menu(self, menu: QMenu) -> None:
+        window, prompts, files = self._window, self._window.prompts, self._bench.files
+        self._add(menu, "&New session", lambda: window.load(Session(), None), _Keys.New)
+        self._add(menu, "&Open…", prompts.open, _Keys.Open)
+        self.recent = menu.addMenu("Open &recent")
+        files.recent_changed.connect(self._list_recent)
+        self._list_recent()
+        simulated = menu.addMenu("Open simulated &example")
+        for name, example in examples().items():
+            self._add(simulated, example.title, partial(files.open_example, name))
+        menu.addSeparator()
+        self._add(menu, "&Save", prompts.save, _Keys.Save, self._has_work)
+        self._add(menu, "Save &as…", prompts.save_as, "Ctrl+Shift+S", self._has_work)
+        menu.addSeparator()
+        self._add(menu, "&Quit", window.close, "Ctrl+Q")
+
+    def _edit_menu(self, menu: QMenu) -> None:
+        history = self._document.history
+        for name, action, keys in (
+            ("Undo", history.createUndoAction(self), _Keys.Undo),
+            ("Redo", history.createRedoAction(self), _Keys.Redo),
+        ):
+            action.setShortcuts(keys)
+            self.actions[name] = action
+            menu.addAction(action)
+        menu.addSeparator()
+        for title, slot in {
+            "Re&name data set…": self._window.prompts.rename_data,
+            "&Duplicate data set": self._duplicate_data,
+            "Re&move data set": self._remove_data,
+        }.items():
+            self._add(menu, title, slot, when=lambda: self._document.setup)
+
+    def _model_menu(self, menu: QMenu) -> None:
+        window, document, fitter = self._window, self._document, self._bench.fitter
+        fit = self._add(menu, "&Fit", window.model.fit, when=lambda: document.setup)
+        fit.setShortcuts([QKeySequence("Ctrl+Return"), QKeySequence("F5")])
+        self._add(menu, "Refit &stale models", fitter.refit_stale, "Ctrl+R", lambda: document.stale)
+        self._add(menu, "&Cancel running work", window.jobs.cancel, "Esc")
+        menu.addSeparator()
+        selected = partial(getattr, document, "results")
+        of_selected = [
+            self._add(menu, "Copy &options to the form", window.reuse_options, when=selected),
+            self._add(
+                menu,
+                "Refit on &all data",
+                fitter.refit_on_all_data,
+                when=lambda: document.can_refit_on_all_data,
+            ),
+            self._add(menu, "Re&move model", self._remove_model, _Keys.Delete, selected),
+        ]
+        of_selected[-1].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        window.results.table.addActions(of_selected)
+        order = menu.addMenu("Sort &by")
+        for name, title in {"": "Rank", **{n: c.title for n, c in COLUMNS.items()}}.items():
+            order.addAction(title, partial(window.results.sort_by, name))
+
+    def _view_menu(self, menu: QMenu) -> None:
+        window = self._window
+        for number, title in enumerate(window.tabs.views, 1):
+            self._add(menu, title, partial(window.go_to_view, title), f"Ctrl+{number}")
+        self._add(menu, "Reset &zoom", lambda: window.tabs.current.canvas.show_all(), "Ctrl+0")
+        menu.addSeparator()
+        for number, title in enumerate(window.docks, 1):
+            self._add(menu, f"&{title} panel", partial(window.go_to_dock, title), f"Alt+{number}")
+        self._add(menu, "Reset &layout", window.reset_layout)
+        menu.addSeparator()
+        themes, group = menu.addMenu("&Theme"), QActionGroup(self)
+        for choice in CHOICES:
+            action = self._add(themes, f"&{choice.title()}", partial(window.set_theme, choice))
+            action.setCheckable(True)
+            action.setChecked(choice == window.theme)
+            group.addAction(action)
+
+    def _tool_bar(self) -> None:
+        bar = self._window.addToolBar("Tools")
+        bar.setObjectName("tools")
+        bar.setMovable(False)
+        bar.setIconSize(QSize(18, 18))
+        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        for name in _TOOLS:
+            if name in ("Undo", "Fit"):
+                bar.addSeparator()
+            self.actions[name].setIconText(name)
+            self.actions[name].setIconVisibleInMenu(False)
+            bar.addAction(self.actions[name])
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in self._bench.files.recent:
+            self.recent.addAction(menu_text(str(path)), partial(self._bench.files.open, path))
+        self.recent.setEnabled(not self.recent.isEmpty())
+
+    def _enable(self) -> None:
+        for action, condition in self._conditions.items():
+            action.setEnabled(bool(condition()))
+
+    def _has_work(self) -> bool:
+        return self._document.setup is not None or self._document.modified
+
+    def _duplicate_data(self) -> None:
+        document = self._document
+        if setup := document.setup:
+            copy = setup.replace(name=unused_name(document.session, setup.name))
+            session, key = with_setup(document.session, copy)
+            document.edit("duplicate data set", session, data=key)
+
+    def _remove_data(self) -> None:
+        if (key := self._document.selection.data) is not None:
+            self._document.edit("remove data set", self._document.session.without_data(key))
+
+    def _remove_model(self) -> None:
+        if (key := self._document.selection.result) is not None:
+            self._document.edit("remove model", self._document.session.without_result(key))

@@ -1,0 +1,1 @@
+"""The docks, the start screen and the status bar."""

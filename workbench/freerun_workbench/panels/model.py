@@ -1,0 +1,120 @@
+"""The Model panel: a method, its options and its equation."""
+
+import inspect
+from typing import Any
+
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from freerun.core import FreerunError
+from freerun.core.option_text import format_option
+from freerun.methods.base import Method
+from freerun.registry import METHODS
+from freerun_workbench.forms.editors import Choice, Entry, commit_typing
+from freerun_workbench.forms.options import OptionsForm
+from freerun_workbench.widgets.notice import Notice
+from freerun_workbench.widgets.text import plain_label, set_tone
+from freerun_workbench.work.bench import Bench
+
+
+class ModelPanel(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self.methods = Choice({name: method.title for name, method in METHODS.items()})
+        self.methods.setAccessibleName("Method")
+        self.methods.shrink_to(10)
+        self.fit_button = QPushButton("Fit", autoDefault=True)
+        self.fit_button.setProperty("primary", True)
+        self.equation = plain_label(wrap=True)
+        self.help = plain_label(tone="muted", wrap=True)
+        self.notice = Notice(closable=True)
+        self._forms = {name: self._new_form(method) for name, method in METHODS.items()}
+        self._typed: dict[str, str] = {}  # by option, so that orders carry over between methods
+        self.form = self._forms[self.methods.value()]
+        self._lay_out()
+        self.methods.edited.connect(self._switch)
+        self.fit_button.clicked.connect(self.fit)
+        bench.fitter.fit_failed.connect(self.notice.say)
+        bench.document.changed.connect(self._enable)
+        self.setFocusProxy(self.methods)
+        self._show_form()
+        self._enable()
+
+    def fit(self) -> None:
+        commit_typing()
+        setup = self._bench.document.setup
+        try:
+            if setup is None or not setup.outputs:
+                raise FreerunError("Mark at least one channel as an output, in the Data panel.")
+            method = self.form.value()
+        except FreerunError as error:
+            self.notice.say(str(error))
+        else:
+            self.notice.clear()
+            self._bench.fitter.fit(method)
+
+    def show_method(self, method: Method) -> None:
+        options = {name: format_option(value) for name, value in method.fields().items()}
+        self.restore(self.state() | {"method": method.kind, "options": options})
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "method": self.methods.value(),
+            "options": self._options(),
+            "advanced": self.form.fold.isChecked(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.notice.clear()
+        self._typed = {name: str(text) for name, text in state.get("options", {}).items()}
+        self.methods.set_value(str(state.get("method")))
+        self._show_form()
+        self.form.fold.setChecked(bool(state.get("advanced")))
+
+    def _new_form(self, method: type[Method]) -> OptionsForm[Method]:
+        form = OptionsForm(method)
+        form.changed.connect(self._show_equation)
+        form.explained.connect(self.help.setText)
+        for editor in form.editors.values():
+            if isinstance(editor, Entry):
+                editor.returnPressed.connect(self.fit)
+        return form
+
+    def _lay_out(self) -> None:
+        top = QHBoxLayout()
+        top.addWidget(self.methods, 1)
+        top.addWidget(self.fit_button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(8, 2, 8, 8)
+        layout.addLayout(top)
+        for widget in (self.notice, self.equation, *self._forms.values(), self.help):
+            layout.addWidget(widget)
+        layout.addStretch()
+
+    def _options(self) -> dict[str, str]:
+        others = {name: text for name, text in self._typed.items() if name not in self.form.editors}
+        return others | self.form.texts()
+
+    def _switch(self) -> None:
+        self.restore(self.state())
+
+    def _show_form(self) -> None:
+        self.form = self._forms[self.methods.value()]
+        for form in self._forms.values():
+            form.setVisible(form is self.form)
+        self.form.fill(self._typed)
+        # A method's docstring gives its equation, then its advice.
+        paragraphs = (inspect.getdoc(METHODS[self.methods.value()]) or "").split("\n\n")
+        self.help.setText(" ".join(paragraphs[-1].split()))
+        self._show_equation()
+
+    def _show_equation(self) -> None:
+        try:
+            self.equation.setText(self.form.value().equation)
+            set_tone(self.equation, "normal")
+        except FreerunError as error:
+            self.equation.setText(str(error))
+            set_tone(self.equation, "warning")
+
+    def _enable(self) -> None:
+        self.fit_button.setEnabled(self._bench.document.setup is not None)

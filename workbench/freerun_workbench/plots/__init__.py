@@ -1,0 +1,1 @@
+"""Chart descriptions on the screen."""

@@ -1,0 +1,62 @@
+"""Where each plot of a chart goes."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QMarginsF, QRectF, QSize
+
+from freerun.analysis.charts.description import Chart
+
+_GAP = 6
+# In lines of text.
+_LEFT, _RIGHT = 5.8, 1.3
+_LEAST_WIDTH, _LEAST_HEIGHT, _LEAST_SQUARE = 8, 4.6, 9
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    chart: Chart
+    line: float  # the height of a line of text
+
+    def labels_x(self, row: int) -> bool:
+        """A row leaves its x axis to the next, if that has the same one and no titles."""
+        plots, *below = self.chart.rows[row : row + 2]
+        if not below or any(plot.title or not plot.x.link for plot in below[0]):
+            return True
+        return [plot.x for plot in plots] != [plot.x for plot in below[0]]
+
+    def margins(self, row: int) -> QMarginsF:
+        titled = any(plot.title for plot in self.chart.rows[row])
+        top = self.line + _GAP if titled else _GAP
+        bottom = 2 * self.line + _GAP + 4 if self.labels_x(row) else _GAP
+        return QMarginsF(round(_LEFT * self.line), top, round(_RIGHT * self.line), bottom)
+
+    @property
+    def least_size(self) -> QSize:
+        """Below this the plots would not be legible, so the canvas scrolls."""
+        square = any(plot.equal_scales for plot in self.chart.plots)
+        height = (_LEAST_SQUARE if square else _LEAST_HEIGHT) * self.line
+        width = (_LEFT + _LEAST_WIDTH + _RIGHT) * self.line
+        rows = len(self.chart.rows)
+        return QSize(int(self._columns * width), int(rows * height + self._margin_height))
+
+    def areas(self, size: QSize) -> list[tuple[QRectF, QMarginsF]]:
+        """For each plot in turn. All of them get the same size."""
+        height = (size.height() - self._margin_height) // len(self.chart.rows)
+        cell, top, areas = size.width() // self._columns, 0.0, []
+        for number, row in enumerate(self.chart.rows):
+            margins = self.margins(number)
+            top += margins.top()
+            width = cell - margins.left() - margins.right()
+            for column in range(len(row)):
+                areas.append((QRectF(column * cell + margins.left(), top, width, height), margins))
+            top += height + margins.bottom()
+        return areas
+
+    @property
+    def _columns(self) -> int:
+        return max(map(len, self.chart.rows))
+
+    @property
+    def _margin_height(self) -> float:
+        margins = map(self.margins, range(len(self.chart.rows)))
+        return sum(each.top() + each.bottom() for each in margins)

@@ -1,0 +1,1 @@
+"""The open session and the work done on it. No widgets."""

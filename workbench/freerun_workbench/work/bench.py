@@ -1,0 +1,29 @@
+from PySide6.QtCore import QObject, QSettings
+
+from freerun_workbench.work.collector import Collector
+from freerun_workbench.work.document import Document
+from freerun_workbench.work.files import Files
+from freerun_workbench.work.fitter import Fitter
+from freerun_workbench.work.jobs import JobRunner
+from freerun_workbench.work.scene import Memo, Scene
+
+
+class Bench(QObject):
+    """What the panels and views of one window share. They never call each other."""
+
+    def __init__(self, parent: QObject, settings: QSettings) -> None:
+        super().__init__(parent)
+        self.settings = settings
+        self.document = Document(self)
+        self.runner = JobRunner(self)
+        self.fitter = Fitter(self.document, self.runner)
+        self.files = Files(self.document, self.runner, self.fitter, settings)
+        self._collector = Collector(self)
+        self._memo = Memo()
+
+    def scene(self) -> Scene | None:
+        return Scene.of(self.document, self._memo)
+
+    def close(self) -> None:
+        self.runner.close()
+        self._collector.close()

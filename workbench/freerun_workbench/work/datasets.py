@@ -1,0 +1,27 @@
+"""Helpers for the data sets of a session."""
+
+from freerun.data.recording import Recording, Table
+from freerun.session.document import Session
+from freerun.session.setup import Setup
+
+
+def first_table(session: Session, setup: Setup) -> Table:
+    source = setup.sources[0]
+    return session.recordings[source.recording].tables[source.table]
+
+
+def recordings_of(session: Session, setup: Setup) -> list[Recording]:
+    return [session.recordings[source.recording] for source in setup.sources]
+
+
+def unused_name(session: Session, name: str) -> str:
+    taken = {setup.name for setup in session.datasets.values()}
+    numbered = (f"{name} ({n})" for n in range(2, len(taken) + 2))
+    return next(each for each in (name, *numbered) if each not in taken)
+
+
+def with_setup(session: Session, setup: Setup) -> tuple[Session, int]:
+    """Add a data set on recordings that the session has, unless it is there already."""
+    same = (key for key, other in session.datasets.items() if other == setup)
+    key = next(same, max(session.datasets) + 1)
+    return session.replace(datasets=session.datasets | {key: setup}), key

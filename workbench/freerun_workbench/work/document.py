@@ -1,0 +1,137 @@
+"""The open session, its history, and what the user has picked in it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from freerun.session.document import Session
+from freerun.session.setup import Setup
+from freerun.session.workflow import Result
+
+
+@dataclass(frozen=True)
+class Selection:
+    data: int | None = None
+    result: int | None = None
+    unticked: frozenset[int] = frozenset()
+
+
+class Document(QObject):
+    changed = Signal()  # the session or the selection
+    replaced = Signal()  # by another session, before `changed`
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.session = self._saved = Session()
+        self.selection = Selection()
+        self.path: Path | None = None
+        self.history = QUndoStack(self)
+
+    @property
+    def modified(self) -> bool:
+        return self.session is not self._saved
+
+    @property
+    def setup(self) -> Setup | None:
+        return self.session.datasets.get(self.selection.data or 0)
+
+    @property
+    def results(self) -> dict[int, Result]:
+        """Of the current data set."""
+        return {k: r for k, r in self.session.results.items() if r.data == self.selection.data}
+
+    @property
+    def stale(self) -> list[int]:
+        return [key for key in self.results if self.session.is_stale(key)]
+
+    @property
+    def drawn(self) -> dict[int, Result]:
+        """The ticked results that still belong to the data as they are."""
+        left_out = self.selection.unticked.union(self.stale)
+        return {key: result for key, result in self.results.items() if key not in left_out}
+
+    @property
+    def can_refit_on_all_data(self) -> bool:
+        """Whether the selected model has been validated on data that were held out."""
+        key = self.selection.result
+        if key is None or self.session.is_stale(key):
+            return False
+        return not self.session.results[key].scores.on_estimation_data
+
+    def label(self, key: int) -> str:
+        """A result's name, numbered where several of its data set share it."""
+        label = self.session.results[key].fit.label
+        earlier = sum(k < key and r.fit.label == label for k, r in self.results.items())
+        return f"{label} ({earlier + 1})" if earlier else label
+
+    def edit(self, text: str, session: Session, **selection: Any) -> None:
+        """Make an undoable change. Undoing it also brings back what was selected."""
+        before, after = (self.session, self.selection), replace(self.selection, **selection)
+        self.history.push(_Edit(text, self._show, before, (session, after)))
+
+    def choose(self, text: str, **choices: Any) -> None:
+        """Change the current data set's `Setup`."""
+        session = self.session.with_choices(self.selection.data, **choices)
+        if session.datasets != self.session.datasets:
+            self.edit(text, session)
+
+    def select(self, **selection: Any) -> None:
+        self._show(self.session, replace(self.selection, **selection))
+
+    def toggle_tick(self, key: int) -> None:
+        self.select(unticked=self.selection.unticked ^ {key})
+
+    def reset(self, session: Session, path: Path | None) -> None:
+        self.session = self._saved = session
+        self.path, self.selection = path, Selection()
+        self.history.clear()
+        self.replaced.emit()
+        self.select()
+
+    def mark_saved(self, session: Session, path: Path) -> None:
+        self._saved, self.path = session, path
+        self.changed.emit()
+
+    def state(self) -> dict[str, Any]:
+        return vars(self.selection) | {"unticked": tuple(sorted(self.selection.unticked))}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        unticked = frozenset(map(int, state.get("unticked", ())))
+        self.select(data=state.get("data"), result=state.get("result"), unticked=unticked)
+
+    def _show(self, session: Session, wanted: Selection) -> None:
+        data = _or_newest(wanted.data, list(session.datasets))
+        keys = [key for key, result in session.results.items() if result.data == data]
+        unticked = wanted.unticked.intersection(session.results)
+        self.session = session
+        self.selection = Selection(data, _or_newest(wanted.result, keys), unticked)
+        self.changed.emit()
+
+
+def model_colour(key: int) -> int:
+    return key - 1
+
+
+def _or_newest(key: int | None, keys: list[int]) -> int | None:
+    return key if key in keys else max(keys, default=None)
+
+
+_State = tuple[Session, Selection]
+
+
+class _Edit(QUndoCommand):
+    def __init__(
+        self, text: str, show: Callable[[Session, Selection], None], before: _State, after: _State
+    ) -> None:
+        super().__init__(text)
+        self._show, self._before, self._after = show, before, after
+
+    def redo(self) -> None:
+        self._show(*self._after)
+
+    def undo(self) -> None:
+        self._show(*self._before)
