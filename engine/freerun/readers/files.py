@@ -1,75 +1,116 @@
-"""The way in: check that a path can be read, and hand it to the reader for its format."""
+"""The way in: hand a file, a paste or a data frame to its reader, and explain any failure."""
 
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from freerun.core import FreerunError, Progress
+import numpy as np
+
+from freerun.core import Cancelled, FreerunError, Progress
 from freerun.data.recording import Recording
+from freerun.readers.catalogue import FRAME, PASTE, RAW, TEXT, Format, identify
+from freerun.readers.job import PREVIEW_ROWS, Job
 from freerun.readers.options import ReadOptions
-from freerun.readers.text import read_text
 
-_SIGNATURES = {
-    rb"PK\x03\x04": "a spreadsheet or a ZIP archive",
-    rb"\xd0\xcf\x11\xe0": "an Excel workbook",
-    rb"MATLAB \d\.\d MAT-file": "a MATLAB file",
-    rb"\x89HDF": "an HDF5 file",
-    rb"TDS[mh]": "a TDMS file",
-    rb"MDF {5}|UnFinMF ": "an MDF file",
-    rb"(?:RIFF|RF64)(?s:....)WAVE": "a WAV file",
-    rb"\x93NUMPY": "a NumPy file",
-    rb"\x1f\x8b": "a gzip archive",
-    rb"%PDF-": "a PDF document",
-    rb" {4}-1 *\r?\n +(?:15|18|55|58|82|151|164|2411)(?:b| *\r?\n)": "a Universal File (UFF)",
-    rb"(?:\xef\xbb\xbf)?\s*(?:<[?!a-zA-Z][^>\n]*>\s*<|\[?\s*\{\s*\")": "JSON, XML or HTML",
-}
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Origin = TypeVar("Origin")
 
 
 class Preview(NamedTuple):
     recording: Recording  # the first rows only
     options: ReadOptions  # the guesses filled in; None where those rows do not tell
+    applicable: tuple[str, ...]  # the options that this file's format takes
 
 
-def read(path: str | PathLike[str], progress: Progress | None = None, **options: Any) -> Recording:
-    """The channels in a file. `options` are the fields of `ReadOptions`; the rest is guessed.
+def read(
+    source: "str | PathLike[str] | DataFrame", progress: Progress | None = None, **options: Any
+) -> Recording:
+    """The channels in a file or a data frame. `options` are the fields of `ReadOptions`.
 
-    Whatever was skipped or assumed is in the recording's `notes`.
+    The rest is guessed. Whatever was skipped or assumed is in the recording's `notes`.
     """
-    return _read(Path(path), ReadOptions(**options), progress or Progress(), head_only=False)[0]
+    given, progress = ReadOptions(**options), progress or Progress()
+    if isinstance(source, str | PathLike):
+        return _read_file(Path(source), given, progress, None).recording
+    with _explained("data frame"):
+        return _read(FRAME, source, Job("data frame", given, progress)).recording
+
+
+def read_text(text: str, name: str = "pasted data", **options: Any) -> Recording:
+    """The channels in a table of text, such as a paste from the clipboard."""
+    job = Job(name, ReadOptions(**options), Progress())
+    with _explained(name):
+        return _read(PASTE, text, job).recording
 
 
 def preview(path: str | PathLike[str], options: ReadOptions | None = None) -> Preview:
-    """The first rows of a file of any size, and how they were read."""
-    return Preview(*_read(Path(path), options or ReadOptions(), Progress(), head_only=True))
+    """The first rows of each table in a file, and how they were read."""
+    return _read_file(Path(path), options or ReadOptions(), Progress(), PREVIEW_ROWS)
 
 
-def _read(
-    path: Path, options: ReadOptions, progress: Progress, head_only: bool
-) -> tuple[Recording, ReadOptions]:
+def applicable_options(path: str | PathLike[str]) -> tuple[str, ...]:
+    """The options that may help with a file, even one whose preview fails."""
+    with _explained(Path(path).name):
+        found = identify(Path(path), ReadOptions())
+    either = TEXT.options + RAW.options if found is TEXT else found.options
+    return tuple(name for name in ReadOptions.model_fields if name in either)
+
+
+def _read_file(path: Path, options: ReadOptions, progress: Progress, rows: int | None) -> Preview:
+    with _explained(path.name or str(path)):
+        job = Job(path.name, options, progress, rows)
+        return _read(identify(path, options), path, job, str(path.resolve()))
+
+
+def _read(kind: Format[Origin], origin: Origin, job: Job, source: str = "") -> Preview:
+    given = [name for name, value in job.options.fields().items() if value is not None]
+    if stray := [name for name in given if name not in kind.options]:
+        raise FreerunError(
+            f"It is {kind.title}, to which {stray[0]} does not apply. "
+            f"Its options are: {', '.join(kind.options) or 'none'}."
+        )
+    job.report(0.0)
+    guard = nullcontext() if kind in (TEXT, PASTE) else _damage_explained(kind.title)
+    with guard, np.errstate(all="ignore"):
+        tables, notes, guesses = kind.read(origin, job)
+    job.report(1.0)
+    notes = [*job.notes, *notes, *job.omissions()]
+    recording = Recording(name=job.name, source=source, tables=tuple(tables), notes=tuple(notes))
+    options = ReadOptions(**{name: getattr(guesses, name) for name in kind.options})
+    return Preview(recording, options, kind.options)
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
     try:
-        _check_is_text_file(path)
-        return read_text(path, options, progress, head_only)
+        yield
     except FreerunError as error:
-        problem = str(error)
+        raise FreerunError(f"Cannot read {name}. {error}") from error.__cause__
     except UnicodeError as error:
-        problem = f"It is not in that encoding ({error}). Set another encoding."
+        raise FreerunError(
+            f"Cannot read {name}. It is not in that encoding ({error}). Set another encoding."
+        ) from None
     except OSError as error:
-        problem = f"{error.strerror}. Check its permissions, and that no other program holds it."
-    raise FreerunError(f"Cannot read {path.name or path}. {problem}")
+        raise FreerunError(
+            f"Cannot read {name}. {error.strerror}. Check its permissions, and that no other "
+            "program holds it."
+        ) from None
 
 
-def _check_is_text_file(path: Path) -> None:
-    if path.is_dir():
-        raise FreerunError("It is a folder. Choose a file in it.")
-    if not path.exists():
-        raise FreerunError(f"There is no such file in {path.absolute().parent}. Check the name.")
-    if not path.is_file():  # a pipe or a device may never end
-        raise FreerunError("It is a device or a pipe. Save its output to a file first.")
-    with path.open("rb") as stream:
-        start = stream.read(256)
-    for signature, name in _SIGNATURES.items():
-        if re.match(signature, start):
-            raise FreerunError(
-                f"It is {name}, and Freerun reads only tables of text. Export the data as CSV."
-            )
+@contextmanager
+def _damage_explained(title: str) -> Iterator[None]:
+    """Libraries meet damage with errors of any type. A panic in Rust is not even an Exception."""
+    try:
+        yield
+    except (FreerunError, Cancelled, PermissionError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise FreerunError(
+            f"It looks like {title}, but is damaged, cut short or of a kind that Freerun does not "
+            f"know ({cause}). Copy or export it again."
+        ) from error

@@ -3,11 +3,15 @@ from typing import Literal
 from pydantic import Field
 
 from freerun.core import Value
+from freerun.readers.limits import MAX_COLUMNS
 
 Separator = Literal["comma", "semicolon", "tab", "bar", "space"]
 Decimal = Literal["point", "comma"]
 ClockUnit = Literal["ns", "us", "ms", "s", "min", "h", "d"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
+SampleType = Literal[
+    "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"
+]
 
 
 class ReadOptions(Value):
@@ -44,4 +48,23 @@ class ReadOptions(Value):
     )
     missing: float | None = Field(
         default=None, description="A number that stands for a missing value, such as -9999."
+    )
+    sheet: str | None = Field(
+        default=None, description="The one sheet of a workbook to read, by name or number."
+    )
+    sample_type: SampleType | None = Field(
+        default=None, description="Reads the file as raw binary numbers of this type."
+    )
+    channel_count: int | None = Field(
+        default=None, ge=1, le=MAX_COLUMNS, description="How many channels a raw binary file holds."
+    )
+    channel_order: Literal["interleaved", "sequential"] | None = Field(
+        default=None,
+        description="Whether raw binary holds sample after sample, or channel after channel.",
+    )
+    byte_order: Literal["little", "big"] | None = Field(
+        default=None, description="Which end of a raw binary number comes first."
+    )
+    header_bytes: int | None = Field(
+        default=None, ge=0, description="Bytes to skip at the start of a raw binary file."
     )

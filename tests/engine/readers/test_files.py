@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from freerun import Cancelled, FreerunError, Progress
-from freerun.readers import ReadOptions, preview, read, samples
+from freerun.readers import ReadOptions, limits, preview, read
 
 TABLE = "t,y\n0,1\n1,2\n2,4\n"
 
@@ -86,7 +86,7 @@ def test_cancel_stops_the_reading(long_file):
 
 
 def test_a_file_past_the_limit_is_refused_before_it_is_read(long_file, monkeypatch):
-    monkeypatch.setattr(samples, "MAX_VALUES", 100_000)
+    monkeypatch.setattr(limits, "MAX_VALUES", 100_000)
     done = []
     with pytest.raises(FreerunError, match="the limit is"):
         read(long_file, Progress(lambda fraction, _: done.append(fraction)))
@@ -94,7 +94,7 @@ def test_a_file_past_the_limit_is_refused_before_it_is_read(long_file, monkeypat
 
 
 def test_a_preview_gives_the_first_rows_and_the_guesses(long_file):
-    recording, options = preview(long_file)
+    recording, options, _ = preview(long_file)
     assert len(recording.tables[0].values) < 1000
     assert options == ReadOptions(
         encoding="utf_8",

@@ -1,13 +1,16 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from freerun import FreerunError
 from freerun.readers import read
 
-TEXT_FOLDERS = ("dat", "logger", "ltspice", "lvm", "scope", "serial")
-SPECTRUM = "ltspice/ac_bode.txt"
+FOLDERS = (
+    *("dat", "logger", "ltspice", "lvm", "scope", "serial"),
+    *("excel", "mat", "mf4", "tdms", "uff", "wav"),
+)
+SPECTRA = ("ltspice/ac_bode.txt", "uff/psd.uff")
 
 
 def about(seconds):
@@ -26,30 +29,46 @@ def holds(table, wanted):
     return False
 
 
-@pytest.mark.parametrize("folder", TEXT_FOLDERS)
+@pytest.mark.parametrize("folder", FOLDERS)
 def test_lab_files_read_as_expected(shared, folder):
     entries = json.loads((shared / "labfiles/expected.json").read_text(encoding="utf-8"))
-    entries = [e for e in entries if e["file"].startswith(f"{folder}/") and e["file"] != SPECTRUM]
+    entries = [
+        e for e in entries if e["file"].startswith(f"{folder}/") and e["file"] not in SPECTRA
+    ]
     assert entries
     for entry in entries:
-        (table,) = read(shared / "labfiles" / entry["file"]).tables
-        assert len(table.values) == entry["rows"], entry["file"]
-        assert table.sample_time == about(entry["sample_time"]), entry["file"]
-        assert [c for c in entry["channels"] if not holds(table, c)] == [], entry["file"]
+        tables = read(shared / "labfiles" / entry["file"]).tables
+        assert len(tables) == {"parafoil.xlsx": 2, "asap2_demo.mf4": 5}.get(
+            Path(entry["file"]).name, 1
+        )
+        for wanted in entry["channels"]:
+            found = [(len(t.values), t.sample_time) for t in tables if holds(t, wanted)]
+            assert found == [(entry["rows"], about(entry["sample_time"]))], (entry["file"], wanted)
 
 
-def test_spectra_do_not_pass_as_time_records(shared):
-    recording = read(shared / "labfiles" / SPECTRUM)
-    assert (recording.tables[0].time, recording.tables[0].sample_time) == (None, None)
+@pytest.mark.parametrize("name", SPECTRA)
+def test_spectra_do_not_pass_as_time_records(shared, name):
+    recording = read(shared / "labfiles" / name)
+    assert [(table.time, table.sample_time) for table in recording.tables] == [(None, None)]
     assert "spectrum" in [note.name for note in recording.notes]
-    with pytest.raises(FreerunError, match="UFF"):
-        read(shared / "labfiles/uff/psd.uff")
+
+
+def test_iddata_states_the_roles(shared):
+    (table,) = read(shared / "labfiles/mat/v5_iddata.mat").tables
+    assert (table.inputs, table.outputs) == (("Input Voltage",), ("Angular Velocity",))
+
+
+def test_every_sheet_is_read(shared):
+    tables = read(shared / "data/ccpp/Folds5x2_pp.xlsx").tables
+    assert [table.values.shape for table in tables] == [(9568, 5)] * 5
 
 
 @pytest.mark.parametrize(
     ("name", "shape", "sample_time", "timed"),
     [
         ("cascaded_tanks/dataBenchmark.csv", (1024, 4), 4, False),
+        ("concrete/Concrete_Data.xls", (1030, 9), None, False),
+        ("silverbox/SNLS80mV.mat", (131072, 2), None, False),
         ("daisy/CD_player_arm.dat", (2048, 4), None, False),
         ("daisy/ballbeam.dat", (1000, 2), None, False),
         ("daisy/dryer.dat", (1000, 2), None, False),

@@ -166,10 +166,35 @@ def test_runs_side_by_side_are_a_table_each(saved):
     assert found == [((1, 2), 4, 1), ((3, 4), 3, 2)]
 
 
-def test_a_restart_is_pointed_out(reading):
-    table, notes = reading(record("time,y", [*range(10), *range(10)]))
-    assert table.sample_time is None
-    assert "row 11" in notes["time-goes-back"].message
+def test_a_restart_begins_a_new_table(saved):
+    recording = read(saved(record("time,y", [*range(10), *range(0, 12, 2)])))
+    found = [(t.name, len(t.values), t.sample_time) for t in recording.tables]
+    assert found == [("run 1", 10, 1), ("run 2", 6, 2)]
+    assert "several-runs" in [note.name for note in recording.notes]
+
+
+@pytest.mark.parametrize("stray", [1, 1000])
+def test_one_stray_stamp_is_no_restart(saved, stray):
+    recording = read(saved(record("time,y", [*range(10), stray, *range(11, 20)])))
+    assert [table.sample_time for table in recording.tables] == [None]
+    assert "time-goes-back" in [note.name for note in recording.notes]
+
+
+@pytest.mark.parametrize("rows", [5, 1500])
+@pytest.mark.parametrize("header", ["time (ms),flow (l/s)", "time,flow\nms,l/s"])
+def test_a_table_below_another_has_its_own_names_and_units(saved, header, rows):
+    text = record("time (s),level (m)", range(rows)) + "\n\nSecond try\n" + record(header, range(8))
+    first, second = read(saved(text)).tables
+    assert (len(first.values), first.sample_time, first.channels[1].label) == (rows, 1, "level (m)")
+    assert (len(second.values), second.sample_time) == (8, 0.001)
+    assert second.channels[1].label == "flow (l/s)"
+
+
+def test_a_repeated_header_parts_runs_only_where_no_time_runs_on(saved):
+    untimed = "u,y\n1,5\n3,2\n2,4\n"
+    assert [len(t.values) for t in read(saved(untimed + "\n" + untimed)).tables] == [3, 3]
+    pages = record("time,y", range(5)) + "\n\n" + record("time,y", range(5, 10))
+    assert [len(t.values) for t in read(saved(pages)).tables] == [10]
 
 
 def test_a_spectrum_is_no_time_record(reading):

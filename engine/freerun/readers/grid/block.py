@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from freerun.core import FreerunError
-from freerun.readers.cells import COMMENT, Cell, Kind, read_cell
+from freerun.readers.grid.cells import COMMENT, Cell, Kind, read_cell
 from freerun.readers.options import Decimal
 
 Row = Sequence[str]

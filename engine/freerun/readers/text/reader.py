@@ -1,73 +1,69 @@
-"""Delimited and whitespace text."""
+"""A file or a paste of text, from its first lines to its tables."""
 
+import io
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 
-from freerun.core import FreerunError, Progress
-from freerun.data.recording import Recording
-from freerun.readers.body import read_body
-from freerun.readers.dialect import Dialect, guess_dialect
-from freerun.readers.layout import Layout, find_layout
+from freerun.core import FreerunError
+from freerun.readers.grid.layout import HEAD_ROWS, Layout, find_layout
+from freerun.readers.grid.samples import Samples
+from freerun.readers.grid.tables import build_tables
+from freerun.readers.job import Job, Reading
+from freerun.readers.limits import check_size
 from freerun.readers.options import ReadOptions
-from freerun.readers.samples import Samples, check_size
-from freerun.readers.source import Source
-from freerun.readers.tables import build_tables
+from freerun.readers.text.body import read_body
+from freerun.readers.text.dialect import Dialect, guess_dialect
+from freerun.readers.text.source import Source
 
-# The layout is found from this much of the file, after any rows that the options skip.
-HEAD_LINES = 1000
 _HEAD_CHARACTERS = 150_000
 _FEWEST_HEAD_LINES = 60
 _HEAD_PIECE = 1 << 16
 _READING = 0.95  # the share of the work that is done when the last line is parsed
 
 
-def read_text(
-    path: Path, options: ReadOptions, progress: Progress, head_only: bool = False
-) -> tuple[Recording, ReadOptions]:
-    """The recording, and the options with each guess filled in."""
-    message = f"Reading {path.name}"
-    progress.report(0.0, message)
-    source = Source.open(path, options.encoding)
+def read_file(path: Path, job: Job) -> Reading:
+    return _read(Source.open(lambda: path.open("rb"), job.options.encoding), job)
+
+
+def read_paste(text: str, job: Job) -> Reading:
+    data = text.encode(errors="replace")
+    return _read(Source.open(lambda: io.BytesIO(data), "utf-8"), job)
+
+
+def _read(source: Source, job: Job) -> Reading:
+    options, progress, head_only = job.options, job.progress, job.rows is not None
     head, whole_file = _head(source, options.first_data_row or options.header_row or 0)
     dialect, layout = _study(head, options)
     start = layout.block.start
     if head_only or whole_file:
         texts = _one_piece(head[start:])
     else:
-        texts = _pieces_from(source, start, progress.part(0.0, _READING), message)
+        texts = _pieces_from(source, start, job)
     expected_rows = source.estimate_lines()
     # An estimate, so only a clear excess is refused before the rows are counted.
     check_size(expected_rows * len(layout.block.value_columns) / 1.05)
     samples = Samples(layout, len(head) if head_only or whole_file else int(1.1 * expected_rows))
     with closing(texts):
         dialect = read_body(texts, samples, dialect, progress)
-    tables, notes, base = build_tables(samples, options, progress, whole_file or not head_only)
-    progress.report(1.0, message)
-    resolved = options.replace(
+    reading = build_tables(samples, options, progress, whole_file or not head_only)
+    resolved = reading.options.replace(
         encoding=source.encoding,
         separator=dialect.separator,
         decimal=dialect.stated_decimal,
-        header_row=0 if layout.names_row is None else layout.names_row + 1,
-        first_data_row=layout.block.start + 1,
-        time_column=base.column + 1 if base else 0,
-        time_unit=base.unit if base else None,
-        date_order=base.date_order if base else None,
+        **layout.row_options(),
     )
-    recording = Recording(
-        name=path.name, source=str(path.resolve()), tables=tuple(tables), notes=tuple(notes)
-    )
-    return recording, resolved
+    return reading._replace(options=resolved)
 
 
 def _one_piece(lines: list[str]) -> Generator[str]:
     yield "\n".join([*lines, ""])
 
 
-def _pieces_from(source: Source, skip: int, progress: Progress, message: str) -> Generator[str]:
+def _pieces_from(source: Source, skip: int, job: Job) -> Generator[str]:
     with closing(source.pieces()) as pieces:
         for piece, done in pieces:
-            progress.report(done, message)
+            job.report(_READING * done)
             *above, text = piece.split("\n", skip)
             skip -= len(above)
             yield text
@@ -81,8 +77,8 @@ def _head(source: Source, skipped: int) -> tuple[list[str], bool]:
             lines += piece.split("\n")[:-1]
             wanted = lines[skipped:]
             long = len(wanted) > _FEWEST_HEAD_LINES and sum(map(len, wanted)) > _HEAD_CHARACTERS
-            if long or len(wanted) > HEAD_LINES:
-                return lines[: skipped + HEAD_LINES], False
+            if long or len(wanted) > HEAD_ROWS:
+                return lines[: skipped + HEAD_ROWS], False
     while lines and not lines[-1].strip():
         lines.pop()
     if not lines:

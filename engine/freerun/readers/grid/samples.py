@@ -3,18 +3,21 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from freerun.core import Floats, FreerunError
-from freerun.readers.block import Row, Verdict
-from freerun.readers.cells import Kind, read_cell
-from freerun.readers.layout import Layout
+from freerun.core import Floats
+from freerun.data.dataset import Channel
+from freerun.readers.grid.block import Row, Verdict
+from freerun.readers.grid.cells import Kind, read_cell
+from freerun.readers.grid.headings import stacked_heading
+from freerun.readers.grid.layout import Layout
+from freerun.readers.grid.stamps import stamp_fields
+from freerun.readers.limits import check_size
 from freerun.readers.options import Decimal
-from freerun.readers.stamps import stamp_fields
 
-MAX_VALUES = 200_000_000
 _LINES_SHOWN = 5
 
 Entries = Floats | Sequence[str]
@@ -41,23 +44,6 @@ class Tally:
         return f"{self.count:,} (line{'s' * (self.count > 1)} {lines}{example})"
 
 
-def check_size(values: float) -> None:
-    if values > MAX_VALUES:
-        raise FreerunError(
-            f"It holds about {values:.2g} values, and the limit is {MAX_VALUES:.0e}. Split the "
-            "file, or export fewer channels or a lower rate."
-        )
-
-
-def _appended(store: Floats, used: int, more: Floats) -> Floats:
-    stop = used + len(more)
-    if stop > len(store):
-        store, old = np.empty(2 * stop), store
-        store[:used] = old[:used]
-    store[used:stop] = more
-    return store
-
-
 class Samples:
     """A lost sample is kept as a row of NaN, so that its neighbours are never joined."""
 
@@ -69,28 +55,46 @@ class Samples:
         self.unreadable: defaultdict[int, Tally] = defaultdict(Tally)  # by column
         self.grouped = Tally()
         self.short = Tally()  # rows that leave off their last cells, as many in the file do
+        self.headings: dict[int, list[Channel]] = {}  # of the tables further down, by first row
         self.wanted = [
             i
             for i, column in enumerate(layout.block.columns)
             if column.kind is not Kind.TEXT and i not in layout.explained
         ]
-        # Pages that are never written cost no memory.
-        self._numbers = {i: np.empty(expected_rows) for i in self.wanted}
-        stamps = (i for i in self.wanted if layout.block.columns[i].kind is Kind.STAMP)
-        self._dates = {i: np.empty(expected_rows) for i in stamps}
+        stamps = [i for i in self.wanted if layout.block.columns[i].kind is Kind.STAMP]
+        self._numbers = {i: place for place, i in enumerate(self.wanted)}
+        self._dates = {i: place for place, i in enumerate(stamps, len(self.wanted))}
+        # Tables are views of this where they can be. Pages that are never written cost no memory.
+        self._store = np.empty((expected_rows, len(self.wanted) + len(stamps)), order="F")
         self._lines: list[Sequence[int]] = []
+        self._first_row = 0
 
     def column(self, index: int) -> Floats:
         """A column's numbers; for stamps, the seconds since midnight."""
-        return self._numbers[index][: self.rows]
+        return self._store[: self.rows, self._numbers[index]]
+
+    def adjacent(self, indices: Sequence[int]) -> Floats | None:
+        """Rising columns as one array without a copy, or None if others lie between them."""
+        first, last = self._numbers[indices[0]], self._numbers[indices[-1]]
+        together = last - first + 1 == len(indices)
+        return self._store[: self.rows, first : last + 1] if together else None
+
+    def part(self, start: int, stop: int, channels: Sequence[Channel]) -> "Samples":
+        """These rows under their own names, sharing the numbers."""
+        part = copy(self)
+        part.layout = replace(self.layout, channels=tuple(channels))
+        part._store, part.rows, part._first_row = self._store[start:stop], stop - start, start
+        part.lost = [row - start for row in self.lost if start <= row < stop]
+        return part
 
     def is_stamp(self, index: int) -> bool:
         return index in self._dates
 
     def dates(self, index: int) -> Floats:
-        return self._dates[index][: self.rows]
+        return self._store[: self.rows, self._dates[index]]
 
     def line_of(self, row: int) -> int:
+        row += self._first_row
         for lines in self._lines:
             if row < len(lines):
                 return int(lines[row])
@@ -103,6 +107,12 @@ class Samples:
         """Whole rows, a column at a time."""
         if not lines:
             return
+        stop = self.rows + len(lines)
+        check_size(stop * len(self.layout.block.value_columns))
+        if stop > len(self._store):
+            self._store, old = np.empty((2 * stop, self._store.shape[1]), order="F"), self._store
+            self._store[: self.rows] = old[: self.rows]
+        added = self._store[self.rows : stop]
         for i in self.wanted:
             absent = [""] * len(lines) if i in self._dates else np.broadcast_to(np.nan, len(lines))
             entries = columns.get(i, absent)
@@ -110,16 +120,15 @@ class Samples:
                 numbers = entries
             elif i in self._dates:
                 dates, numbers = stamp_fields(entries)
-                self._dates[i] = _appended(self._dates[i], self.rows, dates)
+                added[:, self._dates[i]] = dates
                 for row in np.flatnonzero(np.isnan(dates) & np.isnan(numbers)).tolist():
                     self.number(i, entries[row].strip(), lines[row], decimal)
             else:
                 cells = zip(entries, lines, strict=True)
                 numbers = np.array([self.number(i, x.strip(), n, decimal) for x, n in cells])
-            self._numbers[i] = _appended(self._numbers[i], self.rows, numbers)
+            added[:, self._numbers[i]] = numbers
         self._lines.append(lines if isinstance(lines, range) else array("q", lines))
-        self.rows += len(lines)
-        check_size(self.rows * len(self.layout.block.value_columns))
+        self.rows = stop
 
     def number(self, column: int, text: str, line: int, decimal: Decimal) -> float:
         cell = read_cell(text, decimal)
@@ -143,6 +152,10 @@ class Samples:
         cells: dict[int, Row] = {}
         for line in lines:
             if line in rows:
+                if verdicts[line] is not Verdict.DATA and (
+                    names := stacked_heading(rows, line, self.layout.block, decimal)
+                ):
+                    self.headings.setdefault(self.rows + len(kept), names)
                 around = {verdicts.get(n, Verdict.DATA) for n in (line - 1, line + 1)}
                 verdict = self._in_context(verdicts[line], around, len(rows) < len(lines) / 3)
                 if verdict is not Verdict.DATA:

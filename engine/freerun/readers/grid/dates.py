@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from freerun.core import Floats, FreerunError
+from freerun.readers.grid.stamps import FIELD
 from freerun.readers.options import DateOrder, ReadOptions
-from freerun.readers.stamps import FIELD
 
 DAY = 86400.0
 HOUR = 3600.0

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from freerun.core import Progress
-from freerun.readers.dialect import Dialect, join_quoted
-from freerun.readers.regular import RegularLines, occurrences
-from freerun.readers.samples import Entries, Samples
+from freerun.readers.grid.samples import Entries, Samples
+from freerun.readers.text.dialect import Dialect, join_quoted
+from freerun.readers.text.regular import RegularLines, occurrences
 
 _THREADS = min(os.cpu_count() or 1, 4)  # the C parser releases the GIL
 _HEAP_BYTES = 16 << 20

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from freerun.readers.block import Block
-from freerun.readers.cells import MARKERS, SIGNS, Kind, plain_number
-from freerun.readers.dialect import Dialect
-from freerun.readers.samples import Entries
+from freerun.readers.grid.block import Block
+from freerun.readers.grid.cells import MARKERS, SIGNS, Kind, plain_number
+from freerun.readers.grid.samples import Entries
+from freerun.readers.text.dialect import Dialect
 
 _MARKERS = ["", "NaN", *MARKERS, *(marker.upper() for marker in MARKERS)]
 

@@ -6,9 +6,9 @@ from enum import Enum, auto
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from freerun.readers.grid.stamps import match_stamp
+from freerun.readers.grid.units import is_unit, narrow
 from freerun.readers.options import Decimal
-from freerun.readers.stamps import match_stamp
-from freerun.readers.units import is_unit, narrow
 
 MARKERS = (
     *("na", "n/a", "n.a.", "nan", "-nan", "+nan", "null", "none", "nil", "missing", "<na>"),

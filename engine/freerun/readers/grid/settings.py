@@ -4,16 +4,16 @@ import math
 import re
 from collections.abc import Iterable
 
-from freerun.readers.block import Row
-from freerun.readers.cells import read_cell
+from freerun.readers.grid.block import Row
+from freerun.readers.grid.cells import read_cell
+from freerun.readers.grid.units import SECONDS, clock_unit
 from freerun.readers.options import Decimal
-from freerun.readers.units import SECONDS, clock_unit
 
 _SAMPLE = r"(?:sampl(?:e|ing)|scan|log(?:ging)?|acquisition|data)[ _]?"
 _RATE = rf"{_SAMPLE}(?:rate|freq(?:uency)?)|f_?s|abtastrate|^rate"
 _STEP = (
     rf"{_SAMPLE}(?:time|interval|period)|t_?s|dt|delta[ _]?[xt]|time[ _]?step|"
-    r"x[ _]?incr(?:ement)?|^increment|^interval"
+    r"x[ _]?incr(?:ement)?|^increment|^t?interval"
 )
 _STATEMENT = re.compile(
     rf"(?<![^\W_])(?:(?P<rate>{_RATE})|{_STEP})(?:[ _]*[(\[]?(?P<before>[a-zµμ/]+)[)\]]?)??[\s:=]+"

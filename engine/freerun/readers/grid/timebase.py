@@ -7,12 +7,10 @@ import numpy as np
 
 from freerun.core import Diagnostic, Floats, FreerunError
 from freerun.data.dataset import Channel
-from freerun.readers.dates import Stamps
-from freerun.readers.notes import note, warning
-from freerun.readers.options import ClockUnit, DateOrder, ReadOptions
-from freerun.readers.samples import Samples
-from freerun.readers.stamps import has_zone, packed_fields
-from freerun.readers.units import (
+from freerun.readers.grid.dates import Stamps
+from freerun.readers.grid.samples import Samples
+from freerun.readers.grid.stamps import has_zone, packed_fields
+from freerun.readers.grid.units import (
     SECONDS,
     clock_unit,
     clock_unit_in_name,
@@ -20,6 +18,8 @@ from freerun.readers.units import (
     names_time,
     words_of,
 )
+from freerun.readers.job import note, warning
+from freerun.readers.options import ClockUnit, DateOrder, ReadOptions
 
 _TRIAL_ROWS = 100_000
 _FEWEST_UNNAMED = 8  # rows needed to tell time from a signal by its steps alone
@@ -88,7 +88,7 @@ def _guess_column(samples: Samples, columns: list[int]) -> int | None:
     channels = samples.layout.channels
     stamps = [i for i in columns if samples.is_stamp(i)]
     numbers = [i for i in columns if i not in stamps]
-    named = [i for i in numbers if _is_time(channels[i], samples.column(i), i == columns[0])]
+    named = [i for i in numbers if is_time(channels[i], samples.column(i), i == columns[0])]
     moving = [i for i in stamps if _stamp_moves(samples, i)]
     # An elapsed time beside the stamps usually has the finer resolution.
     if named and (not moving or _is_elapsed(channels[named[0]], samples.column(named[0]))):
@@ -98,7 +98,7 @@ def _guess_column(samples: Samples, columns: list[int]) -> int | None:
     if len(numbers) < 2 or channels[numbers[0]].name or channels[numbers[0]].unit:
         return None
     values = samples.column(numbers[0])
-    return numbers[0] if _ticks(values) and not is_counter(values) else None
+    return numbers[0] if ticks(values) and not is_counter(values) else None
 
 
 def _stamp_moves(samples: Samples, column: int) -> bool:
@@ -111,7 +111,7 @@ def _is_elapsed(channel: Channel, values: Floats) -> bool:
     return unit is not None and _advance(values) > 0.99
 
 
-def _is_time(channel: Channel, values: Floats, leads: bool) -> bool:
+def is_time(channel: Channel, values: Floats, leads: bool) -> bool:
     """The first column needs less proof than the others, since time is nearly always there."""
     timed = clock_unit(channel.unit) is not None
     if is_unit(channel.unit) and not timed:
@@ -119,7 +119,7 @@ def _is_time(channel: Channel, values: Floats, leads: bool) -> bool:
     if timed and not names_time(channel.name):
         return _advance(values) > (0.1 if leads else 0.9)
     if not timed and re.fullmatch(r"T|[Tt]_?\d+", channel.name):  # a temperature, as a rule
-        return leads and _ticks(values)
+        return leads and ticks(values)
     either_way = max(_advance(values), _advance(-_trial(values)))
     return names_time(channel.name) and either_way > (0 if leads else 0.5)
 
@@ -136,7 +136,7 @@ def _advance(values: Floats) -> float:
     return rises / len(steps) if rises > max(4 * falls, min(len(steps) - 1, 2), 0) else 0.0
 
 
-def _ticks(values: Floats) -> bool:
+def ticks(values: Floats) -> bool:
     """Whether the values rise as a clock does, by nearly the same step throughout."""
     steps = np.diff(_trial(values))
     if len(steps) < _FEWEST_UNNAMED - 1 or np.mean(steps > 0) < 0.98:
@@ -153,10 +153,10 @@ def _with_namesakes(samples: Samples, columns: list[int], first: int) -> list[in
         same = words_of(channels[i].name)[-1:] == words_of(channels[first].name)[-1:]
         if samples.is_stamp(first):
             return samples.is_stamp(i) and channels[i].name == channels[first].name != ""
-        return same and not samples.is_stamp(i) and _is_time(channels[i], samples.column(i), False)
+        return same and not samples.is_stamp(i) and is_time(channels[i], samples.column(i), False)
 
     found = [first]
-    for i in columns[:-1]:
+    for i in columns[:-1] if samples.layout.side_by_side else []:
         if i > found[-1] + 1 and alike(i):
             found.append(i)
     return found

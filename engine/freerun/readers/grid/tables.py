@@ -9,11 +9,13 @@ from freerun.core import Diagnostic, Floats, FreerunError, Mask, Progress, froze
 from freerun.data.dataset import Channel
 from freerun.data.recording import Table
 from freerun.data.timing import even_step
-from freerun.readers.cells import Kind
-from freerun.readers.notes import blank_markers, cell_notes, line_notes, note, warning
+from freerun.readers.grid.cells import Kind
+from freerun.readers.grid.notes import blank_markers, cell_notes, line_notes
+from freerun.readers.grid.samples import Samples
+from freerun.readers.grid.stacks import split_at_headings, split_at_restarts
+from freerun.readers.grid.timebase import TimeBase, find_time_bases, is_counter, is_frequency_axis
+from freerun.readers.job import Reading, agreed, note, warning
 from freerun.readers.options import ReadOptions
-from freerun.readers.samples import Samples
-from freerun.readers.timebase import TimeBase, find_time_bases, is_counter, is_frequency_axis
 
 
 @dataclass
@@ -27,8 +29,8 @@ class _Run:
 
 def build_tables(
     samples: Samples, options: ReadOptions, progress: Progress, whole_file: bool
-) -> tuple[list[Table], list[Diagnostic], TimeBase | None]:
-    """The tables, what there is to say about them, and the first time base."""
+) -> Reading:
+    """The tables, what there is to say about them, and the options with the time filled in."""
     notes = blank_markers(samples, options.missing)
     stamps = [i for i in samples.wanted if samples.is_stamp(i)]
     numbers = [i for i in samples.wanted if i not in stamps and _has_values(samples, i)]
@@ -36,17 +38,38 @@ def build_tables(
         raise FreerunError(
             "No column holds numbers. If some should, set separator, decimal or first_data_row."
         )
-    bases = find_time_bases(samples, sorted(numbers + stamps), options, whole_file)
-    runs = _runs(samples, numbers, bases)
-    notes += line_notes(samples, timed=bool(bases))
-    kept = sorted(i for run in runs for i in run.columns)
-    notes += cell_notes(samples, kept, [base.column for base in bases])
-    notes += bases[0].notes if bases else _untimed_notes(samples, numbers[0])
-    tables = []
-    for number, run in enumerate(runs, 1):
-        name = f"run {number}" if len(runs) > 1 else ""
-        tables.append(_table(samples, run, name, notes, progress))
-    return tables, notes, bases[0] if bases else None
+    parts = split_at_headings(samples)
+    bases = [find_time_bases(x, sorted(numbers + stamps), options, whole_file) for x in parts]
+    runs = [
+        (part, run)
+        for part, found in zip(parts, bases, strict=True)
+        for run in _runs(part, numbers, found)
+    ]
+    notes += line_notes(samples, timed=bool(bases[0]))
+    kept = sorted({i for _, run in runs for i in run.columns})
+    notes += cell_notes(samples, kept, [base.column for base in bases[0]])
+    for part, found in zip(parts, bases, strict=True):
+        notes += found[0].notes if found else _untimed_notes(part, numbers[0])
+    tables = [table for part, run in runs for table in _tables(part, run, notes, progress)]
+    if len(tables) > len(runs) or len(parts) > 1:
+        message = (
+            f"Time starts again, or a new header follows, so there are {len(tables)} runs. Each "
+            "is a table of its own."
+        )
+        notes.append(warning("several-runs", message))
+    if len(tables) > 1:
+        tables = [table.replace(name=f"run {n}") for n, table in enumerate(tables, 1)]
+    guesses = [_with_time(options, found[0] if found else None) for found in bases]
+    once = {found.message: found for found in notes}
+    return Reading(tables, list(once.values()), agreed(guesses, options))
+
+
+def _with_time(options: ReadOptions, base: TimeBase | None) -> ReadOptions:
+    if base is None:
+        return options.replace(time_column=0)
+    return options.replace(
+        time_column=base.column + 1, time_unit=base.unit, date_order=base.date_order
+    )
 
 
 def _has_values(samples: Samples, column: int) -> bool:
@@ -88,37 +111,49 @@ def _untimed_notes(samples: Samples, first: int) -> list[Diagnostic]:
     return []
 
 
-def _table(
-    samples: Samples, run: _Run, name: str, notes: list[Diagnostic], progress: Progress
-) -> Table:
+def _tables(
+    samples: Samples, run: _Run, notes: list[Diagnostic], progress: Progress
+) -> list[Table]:
     base, indices = run.base, sorted(run.columns)
     keep = _rows_to_keep(samples, run, notes)
     backward = base is not None and _newest_first(base.written, keep)
     if backward:
         notes.append(note("reversed", "The newest row comes first, so the rows were reversed."))
-    values = np.empty((int(keep.sum()), len(indices)), order="F")
-    rows = slice(len(values)) if keep[: len(values)].all() else keep
+    values = _values(samples, run, keep, backward, progress)
+    channels = [run.clocks.get(i, samples.layout.channels[i]) for i in indices]
+    stated = samples.layout.stated_step[0] if samples.layout.stated_step else None
+    table = Table(
+        channels=_unique(channels, indices), columns=tuple(i + 1 for i in indices), values=values
+    )
+    if base is None:
+        spectrum = any(found.name == "spectrum" for found in notes)
+        return [table.replace(sample_time=None if spectrum else stated)]
+    place = indices.index(base.column)
+    seconds = base.seconds(values[:, place])
+    tables = []
+    for rows in split_at_restarts(seconds):
+        time, step = _timing(seconds[rows], stated, notes)
+        tables.append(
+            table.replace(values=values[rows], time=time, time_channel=place, sample_time=step)
+        )
+    return tables
+
+
+def _values(samples: Samples, run: _Run, keep: Mask, backward: bool, progress: Progress) -> Floats:
+    indices, count = sorted(run.columns), np.count_nonzero(keep)
+    start = int(keep.argmax())
+    unbroken = keep[start : start + count].all()
+    rows = slice(start, start + count) if unbroken else keep
+    if unbroken and not backward and (shared := samples.adjacent(indices)) is not None:
+        for i in run.clocks:
+            if not np.may_share_memory(run.columns[i], shared):
+                shared[:, indices.index(i)] = run.columns[i]
+        return frozen(shared[rows])
+    values = np.empty((count, len(indices)), order="F")
     for place, i in enumerate(indices):
         progress.check()
         values[:: -1 if backward else 1, place] = run.columns[i][rows]
-    frozen(values)
-    channels = [run.clocks.get(i, samples.layout.channels[i]) for i in indices]
-    step = samples.layout.stated_step[0] if samples.layout.stated_step else None
-    time = time_channel = None
-    if base is not None:
-        time_channel = indices.index(base.column)
-        time, step = _timing(base.seconds(values[:, time_channel]), step, notes)
-    elif any(found.name == "spectrum" for found in notes):
-        step = None
-    return Table(
-        name=name,
-        channels=_unique(channels, indices),
-        columns=tuple(i + 1 for i in indices),
-        values=values,
-        time=time,
-        time_channel=time_channel,
-        sample_time=step,
-    )
+    return frozen(values)
 
 
 def _rows_to_keep(samples: Samples, run: _Run, notes: list[Diagnostic]) -> Mask:
@@ -176,8 +211,8 @@ def _timing(
     steps = np.diff(time)
     if steps.min() < 0:
         message = (
-            f"Time goes back at row {steps.argmin() + 2:,} of the table. The file may hold "
-            "several runs: save each as a file of its own."
+            f"Time goes back at row {steps.argmin() + 2:,} of the table. Sort the rows by "
+            "time, or mend that stamp."
         )
         notes.append(warning("time-goes-back", message))
     elif np.mean(steps == 0) > 0.1:

@@ -2,9 +2,9 @@
 
 import io
 import re
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from pathlib import Path
+from typing import BinaryIO
 
 from freerun.core import FreerunError
 
@@ -18,13 +18,15 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 @dataclass(frozen=True)
 class Source:
-    path: Path
+    open_bytes: Callable[[], BinaryIO]
+    size: int
     encoding: str
 
     @classmethod
-    def open(cls, path: Path, encoding: str | None) -> "Source":
-        with path.open("rb") as stream:
+    def open(cls, open_bytes: Callable[[], BinaryIO], encoding: str | None) -> "Source":
+        with open_bytes() as stream:
             head = stream.read(_PROBE_BYTES)
+            size = stream.seek(0, io.SEEK_END)
         if len(head) == _PROBE_BYTES:
             # End on a whole character, in UTF-8 and UTF-16 alike.
             head = head[: (max(head.rfind(b"\n"), head.rfind(b"\r")) + 1) & ~1] or head
@@ -38,13 +40,13 @@ class Source:
             ) from None
         if (not text and head) or len(_CONTROL.findall(text)) > 0.05 * len(text):
             raise _not_text()
-        return cls(path, encoding)
+        return cls(open_bytes, size, encoding)
 
     def pieces(self, size: int = PIECE_CHARACTERS) -> Generator[tuple[str, float]]:
         """Text in which every line ends in a bare newline, and the share of the file read."""
-        total = max(self.path.stat().st_size, 1)
+        total = max(self.size, 1)
         with (
-            self.path.open("rb") as raw,
+            self.open_bytes() as raw,
             io.TextIOWrapper(raw, self.encoding, "replace", newline="") as stream,
         ):
             rest = stream.read(1).lstrip("\ufeff")
@@ -66,15 +68,14 @@ class Source:
 
     def estimate_lines(self) -> float:
         """From probes spread over the file, since its first lines may be unusually short."""
-        size = self.path.stat().st_size
         lines = probed = 0
-        with self.path.open("rb") as stream:
+        with self.open_bytes() as stream:
             for probe in range(_PROBES):
-                stream.seek(size * probe // _PROBES)
+                stream.seek(self.size * probe // _PROBES)
                 data = stream.read(_PROBE_BYTES)
                 lines += data.count(b"\n") or data.count(b"\r")
                 probed += len(data)
-        return size * lines / max(probed, 1)
+        return self.size * lines / max(probed, 1)
 
 
 def _encoding_of(head: bytes) -> str:
@@ -90,7 +91,8 @@ def _not_text() -> FreerunError:
     return FreerunError(
         "Its bytes are not readable text: the file is binary, damaged or in an unusual encoding. "
         "Export it again as CSV, or set encoding (latin-1 accepts any byte; UTF-16 with no "
-        "byte-order mark is utf-16-le)."
+        "byte-order mark is utf-16-le). For raw binary numbers, set sample_type and "
+        "channel_count."
     )
 
 

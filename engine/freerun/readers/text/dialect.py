@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from freerun.core import FreerunError
-from freerun.readers.cells import COMMENT, SIGNS, Kind, read_cell
+from freerun.readers.grid.cells import COMMENT, SIGNS, Kind, read_cell
+from freerun.readers.grid.stamps import match_stamp
 from freerun.readers.options import Decimal, ReadOptions, Separator
-from freerun.readers.stamps import match_stamp
 
 # In order of preference, where two explain the lines equally well.
 MARKS: dict[Separator, str] = {

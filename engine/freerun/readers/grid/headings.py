@@ -1,15 +1,15 @@
 """The names and units above a block of numbers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from freerun.data.dataset import Channel
-from freerun.readers.block import Block, Grid, Row
-from freerun.readers.cells import COMMENT, Kind, read_cell
+from freerun.readers.grid.block import Block, Grid, Row
+from freerun.readers.grid.cells import COMMENT, Kind, read_cell
+from freerun.readers.grid.units import clock_unit, is_unit, names_time, split_label, unbracket
 from freerun.readers.options import Decimal
-from freerun.readers.units import clock_unit, is_unit, names_time, split_label, unbracket
 
 _NEARBY = 8  # rows above the data that may be headings
 _UNIT_KEY = re.compile(r"(?:y[ _])?units?(?:[ _]label)?:?", re.IGNORECASE)
@@ -55,6 +55,33 @@ def find_headings(grid: Grid, block: Block, decimal: Decimal, header_row: int | 
     if units_row is not None:
         channels = _with_units(channels, aligned[units_row])
     return Headings(names_row, units_row, _with_unit_setting(channels, grid[:names_row]))
+
+
+def stacked_heading(
+    rows: Mapping[int, Row], line: int, block: Block, decimal: Decimal
+) -> list[Channel] | None:
+    """The channels that a line among the data names, if it heads another table.
+
+    `rows` holds, by line, at least the rows that are not plain data.
+    """
+
+    def words(n: int) -> list[str] | None:
+        row = rows.get(n, ())
+        cells = [*row, *[""] * len(block.columns)][: len(block.columns)]
+        kinds = {read_cell(cells[i], decimal).kind for i in block.value_columns[1:]}
+        fits = not any(row[len(cells) :]) and cells[block.value_columns[0]]
+        return cells if fits and kinds == {Kind.TEXT} and not COMMENT.match(row[0]) else None
+
+    names, below = words(line), words(line + 1)
+    if not names or _holds_units(names, block) or block.columns[0].kind is Kind.EMPTY:
+        return None
+    has_units = below is not None and _holds_units(below, block)
+    # A message has as many words only by chance, and seldom a blank line above it as well.
+    parted = any(n in rows and not any(rows[n]) for n in range(line - 3, line))
+    if not parted or (below and not has_units):
+        return None
+    channels = [split_label(text) for text in names]
+    return _with_units(channels, below) if below and has_units else channels
 
 
 def _is_setting(row: Row, decimal: Decimal) -> bool:

@@ -6,22 +6,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from freerun.core import Diagnostic, Floats, FreerunError
-from freerun.readers.block import Row, Verdict
-from freerun.readers.cells import Kind
-from freerun.readers.layout import Layout
-from freerun.readers.samples import Samples, Tally
+from freerun.readers.grid.block import Row, Verdict
+from freerun.readers.grid.cells import Kind
+from freerun.readers.grid.layout import Layout
+from freerun.readers.grid.samples import Samples, Tally
+from freerun.readers.job import listed, note, warning
 
 OVERLOAD = 9.9e37  # what SCPI instruments write for a reading out of range
 _DIGITS = re.compile(r"[-+(]?\d")
 _SENTINELS = (-999.0, -999.25, -999.9, -6999.0, -7999.0, -9999.0, -9999.9, -99999.0)
-
-
-def note(name: str, message: str) -> Diagnostic:
-    return Diagnostic(name=name, message=message, severity="note")
-
-
-def warning(name: str, message: str) -> Diagnostic:
-    return Diagnostic(name=name, message=message)
 
 
 def blank_markers(samples: Samples, missing: float | None) -> list[Diagnostic]:
@@ -140,4 +133,4 @@ def _limits(values: Floats) -> tuple[float, float]:
 def _titles(samples: Samples, columns: Sequence[int]) -> str:
     names = [samples.layout.channels[i].name for i in columns]
     titles = [f"'{x}'" if x else f"column {i + 1}" for i, x in zip(columns, names, strict=True)]
-    return ", ".join(titles[:6]) + (f" and {len(titles) - 6} more" if len(titles) > 6 else "")
+    return listed(titles)

@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 
 from freerun.core import FreerunError
 from freerun.data.dataset import Channel
-from freerun.readers.block import Block, Column, Grid, Row, find_block
-from freerun.readers.cells import Kind
-from freerun.readers.headings import Headings, find_headings
+from freerun.readers.grid.block import Block, Column, Grid, Row, find_block
+from freerun.readers.grid.cells import Kind
+from freerun.readers.grid.headings import Headings, find_headings
+from freerun.readers.grid.settings import stated_step, states_spectrum
+from freerun.readers.grid.units import is_unit, split_label
+from freerun.readers.limits import MAX_COLUMNS
 from freerun.readers.options import Decimal, ReadOptions
-from freerun.readers.settings import stated_step, states_spectrum
-from freerun.readers.units import is_unit, split_label
 
-MAX_COLUMNS = 2000
+HEAD_ROWS = 1000  # the layout is found from this many, after any that the options skip
 _NAME_KEY = re.compile(r"source|channel", re.IGNORECASE)
 _Y_UNIT_KEY = re.compile(r"(?:vertical|y)[ _]?units?", re.IGNORECASE)
 _X_UNIT_KEY = re.compile(r"(?:horizontal|x)[ _]?units?", re.IGNORECASE)
@@ -29,6 +30,11 @@ class Layout:
     explained: frozenset[int]  # columns that hold settings, names or units, not samples
     stated_step: tuple[float, str] | None  # seconds, and the words that say so
     spectrum: bool
+    side_by_side: bool = True  # a second time column starts another run
+
+    def row_options(self) -> dict[str, int]:
+        header_row = 0 if self.names_row is None else self.names_row + 1
+        return {"header_row": header_row, "first_data_row": self.block.start + 1}
 
 
 def find_layout(grid: Grid, decimal: Decimal, options: ReadOptions) -> Layout:
