@@ -122,11 +122,18 @@ QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}
 QTabBar::tab:selected:focus {{ background: {selected}; }}
 QTableView, QTextBrowser {{ border: 1px solid {border}; }}
 QTableView {{ selection-background-color: {selected}; selection-color: {text}; }}
+QTableView::item {{ padding: 0 3px; }}
 QTableView:focus, QTextBrowser:focus {{ border-color: {accent}; }}
 QHeaderView::section {{
     background: {base}; color: {muted}; border: none; border-bottom: 1px solid {border};
-    padding: 3px 5px;
+    padding: 3px 6px;
 }}
+QTableView::indicator:unchecked, QCheckBox::indicator:unchecked {{
+    width: 12px; height: 12px; border: 1px solid {muted}; border-radius: 2px; background: {base};
+}}
+Entry {{ border: 1px solid {border}; border-radius: 3px; padding: 2px; background: {base}; }}
+Entry:focus {{ border-color: {accent}; }}
+Entry:disabled {{ background: {window}; }}
 QLabel[tone="muted"] {{ color: {muted}; }}
 QLabel[tone="warning"] {{ color: {warning}; }}
 Notice {{ background: {warning_base}; border-radius: 4px; }}

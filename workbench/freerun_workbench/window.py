@@ -31,6 +31,7 @@ from freerun_workbench.widgets.notice import Notice
 from freerun_workbench.work.bench import Bench
 
 _LEFT, _BOTTOM = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.BottomDockWidgetArea
+_ROOMY = QSize(1400, 860)  # on a screen too small for this, the window starts maximised
 _RETRY_CLOSE_MS = 50
 
 
@@ -116,9 +117,9 @@ class Window(QMainWindow):
             self.addDockWidget(area, dock)
             dock.show()
         line = self.fontMetrics().height()
-        self.resizeDocks([data], [20 * line], Qt.Orientation.Horizontal)
+        self.resizeDocks([data], [21 * line], Qt.Orientation.Horizontal)
         self.resizeDocks(
-            [data, model, results], [27 * line, 16 * line, 13 * line], Qt.Orientation.Vertical
+            [data, model, results], [23 * line, 18 * line, 14 * line], Qt.Orientation.Vertical
         )
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -178,12 +179,16 @@ class Window(QMainWindow):
         bench.files.saved.connect(self.jobs.say)
         bench.files.session_read.connect(self.load)
         bench.fitter.dropped.connect(self.jobs.say)
+        self.data.found.connect(self.tabs.views["Signals"].notice.say)
         self.start.browse.connect(self.prompts.open)
         self.results.reused.connect(self.reuse_options)
         QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
 
     def _restore_layout(self) -> None:
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        room = self.screen().availableSize() * 0.92
+        self.resize(room.boundedTo(_ROOMY))
+        if self.size() != _ROOMY:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         self.reset_layout()
         for key, restore in (("geometry", self.restoreGeometry), ("docks", self.restoreState)):
             if isinstance(stored := self.bench.settings.value(key), QByteArray):

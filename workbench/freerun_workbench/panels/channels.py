@@ -9,7 +9,7 @@ from freerun_workbench.widgets.grid import Cell, Grid
 from freerun_workbench.work.datasets import first_table
 from freerun_workbench.work.document import Document
 
-_HEADER = (Cell("Channel"), Cell("Input"), Cell("Output"))
+_HEADER = (Cell("Channel"), Cell("In", "Inputs"), Cell("Out", "Outputs"))
 
 
 class ChannelList(Grid):

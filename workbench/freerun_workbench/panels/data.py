@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QVBoxLayout, QWidget
 
 from freerun.core import Diagnostic, FreerunError
@@ -56,6 +57,8 @@ _START_HELP = (
 
 
 class DataPanel(QWidget):
+    found = Signal(str, str)  # what reading and preparing the data turned up, and its tone
+
     def __init__(self, bench: Bench) -> None:
         super().__init__()
         self._bench, self._document = bench, bench.document
@@ -149,7 +152,7 @@ class DataPanel(QWidget):
                 findings += recording.notes
         warns = any(finding.severity == "warning" for finding in findings)
         messages = dict.fromkeys(finding.message for finding in findings)
-        self.notice.say("\n".join(messages), "warning" if warns else "note")
+        self.found.emit(" ".join(messages), "warning" if warns else "note")
 
     def _choose_data(self) -> None:
         self._document.select(data=int(self.datasets.value()))

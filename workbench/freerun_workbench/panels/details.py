@@ -13,19 +13,16 @@ _STALE = "Stale: the data set has changed since this fit, so these figures are f
 
 def details_html(label: str, result: Result, stale: bool) -> str:
     theme, scores, criteria = current_theme(), result.scores, result.fit.criteria
-    findings = [(_STALE, True)] * stale
-    findings += [(d.message, d.severity == "warning") for d in result.diagnostics]
+    warnings = [_STALE] * stale + [d.message for d in result.diagnostics if d.severity == "warning"]
+    notes = [d.message for d in result.diagnostics if d.severity == "note"]
     aic, bic, fpe = (number(x, 6) for x in (criteria.aic, criteria.bic, criteria.fpe))
     return "".join(
         [
             f"<b>{as_html(label)}</b>",
-            *(
-                _paragraph(text, theme.warning if warns else theme.muted)
-                for text, warns in findings
-            ),
+            *(_paragraph(text, theme.warning) for text in warnings),
             _paragraph(result.fit.model.describe(), theme.text),
-            _paragraph(scores.advice, theme.muted),
             _parameters(result),
+            *(_paragraph(text, theme.muted) for text in (scores.advice, *notes)),
             _scores(result),
             _paragraph(f"On {scores.basis}; {scores.start}.", theme.muted),
             _paragraph(f"On estimation data: AIC {aic}, BIC {bic}, FPE {fpe}.", theme.muted),

@@ -19,7 +19,7 @@ from freerun_workbench.work.bench import Bench
 class ModelPanel(QWidget):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
-        self._bench = bench
+        self._bench, self._setup = bench, bench.document.setup
         self.methods = Choice({name: method.title for name, method in METHODS.items()})
         self.methods.setAccessibleName("Method")
         self.methods.shrink_to(10)
@@ -35,10 +35,10 @@ class ModelPanel(QWidget):
         self.methods.edited.connect(self._switch)
         self.fit_button.clicked.connect(self.fit)
         bench.fitter.fit_failed.connect(self.notice.say)
-        bench.document.changed.connect(self._enable)
+        bench.document.changed.connect(self._follow_data)
         self.setFocusProxy(self.methods)
         self._show_form()
-        self._enable()
+        self._follow_data()
 
     def fit(self) -> None:
         commit_typing()
@@ -116,5 +116,9 @@ class ModelPanel(QWidget):
             self.equation.setText(str(error))
             set_tone(self.equation, "warning")
 
-    def _enable(self) -> None:
-        self.fit_button.setEnabled(self._bench.document.setup is not None)
+    def _follow_data(self) -> None:
+        setup = self._bench.document.setup
+        self.fit_button.setEnabled(setup is not None)
+        if setup != self._setup:
+            self._setup = setup
+            self.notice.clear()

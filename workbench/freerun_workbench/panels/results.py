@@ -173,7 +173,7 @@ class ResultsPanel(QSplitter):
         parts = [
             ranking.reason,
             f"{what} on {scores.basis}.",
-            f"{ESTIMATION_MARK} On estimation data.",
+            f"{ESTIMATION_MARK} marks estimation data.",
         ]
         return " ".join(filter(None, parts))
 

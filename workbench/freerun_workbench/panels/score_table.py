@@ -31,7 +31,7 @@ def percent(value: float) -> str:
 def verdict(result: Result) -> str:
     """A warning says more than the residuals do."""
     warnings = [d.name.replace("-", " ") for d in result.diagnostics if d.severity == "warning"]
-    return ", ".join([*dict.fromkeys(warnings), result.scores.verdict])
+    return ", ".join(dict.fromkeys(warnings)) or result.scores.verdict
 
 
 def _score(title: str, help: str, field: str, order: Callable[[Result], float]) -> Column:
@@ -96,10 +96,10 @@ COLUMNS = {
     ),
     "verdict": Column(
         "Verdict",
-        "Warnings, and what the residuals say.",
+        "Warnings, or else what the residuals say.",
         verdict,
         verdict,
-        lambda r: f"{verdict(r)}\n{r.scores.advice}",
+        lambda r: "\n".join([*map(str, r.diagnostics), r.scores.advice]),
         numeric=False,
     ),
 }

@@ -9,7 +9,9 @@ from freerun.analysis.charts.description import Chart
 _GAP = 6
 # In lines of text.
 _LEFT, _RIGHT = 5.8, 1.3
-_LEAST_WIDTH, _LEAST_HEIGHT, _LEAST_SQUARE = 8, 4.6, 9
+_LEAST_WIDTH, _LEAST_STRIP, _LEAST_HEIGHT, _LEAST_SQUARE = 8, 3.2, 6, 9
+_LEVEL_LABEL = 6.5  # the added width for y labels that are written level
+_ROWS_PER_AXIS = 6  # a tall stack scrolls, so it repeats its x axis
 
 
 @dataclass(frozen=True)
@@ -17,10 +19,20 @@ class Arrangement:
     chart: Chart
     line: float  # the height of a line of text
 
+    @property
+    def is_stack(self) -> bool:
+        """Of strips that are too low for upright labels."""
+        rows = self.chart.rows
+        return len(rows) > 3 and self._columns < 3 and not (self.labels_x(1) or self.labels_x(0))
+
     def labels_x(self, row: int) -> bool:
         """A row leaves its x axis to the next, if that has the same one and no titles."""
         plots, *below = self.chart.rows[row : row + 2]
-        if not below or any(plot.title or not plot.x.link for plot in below[0]):
+        if not below or (
+            (row + 1) % _ROWS_PER_AXIS == 0 and len(self.chart.rows) > _ROWS_PER_AXIS + 1
+        ):
+            return True
+        if any(plot.title or not plot.x.link for plot in below[0]):
             return True
         return [plot.x for plot in plots] != [plot.x for plot in below[0]]
 
@@ -28,14 +40,17 @@ class Arrangement:
         titled = any(plot.title for plot in self.chart.rows[row])
         top = self.line + _GAP if titled else _GAP
         bottom = 2 * self.line + _GAP + 4 if self.labels_x(row) else _GAP
-        return QMarginsF(round(_LEFT * self.line), top, round(_RIGHT * self.line), bottom)
+        left = _LEFT + _LEVEL_LABEL * self.is_stack
+        return QMarginsF(round(left * self.line), top, round(_RIGHT * self.line), bottom)
 
     @property
     def least_size(self) -> QSize:
         """Below this the plots would not be legible, so the canvas scrolls."""
         square = any(plot.equal_scales for plot in self.chart.plots)
-        height = (_LEAST_SQUARE if square else _LEAST_HEIGHT) * self.line
-        width = (_LEFT + _LEAST_WIDTH + _RIGHT) * self.line
+        height = self.line * (
+            _LEAST_STRIP if self.is_stack else _LEAST_SQUARE if square else _LEAST_HEIGHT
+        )
+        width = self.margins(0).left() + (_LEAST_WIDTH + _RIGHT) * self.line
         rows = len(self.chart.rows)
         return QSize(int(self._columns * width), int(rows * height + self._margin_height))
 

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from freerun_workbench.theme import current_theme
 from freerun_workbench.widgets.text import number
 
-_PIXELS_PER_TICK = {"left": 38, "bottom": 80}
+_PIXELS_PER_TICK = {"left": 42, "bottom": 80}
 
 
 class Ticks(pg.AxisItem):  # type: ignore[misc]
@@ -50,4 +50,6 @@ def tick_values(low: float, high: float, count: float, log: bool) -> tuple[float
     power = 10.0 ** math.floor(math.log10(rough))
     spacing = next(power * f for f in (1, 2, 5, 10) if power * f >= 0.75 * rough)
     steps = range(math.ceil(low / spacing - 1e-9), math.floor(high / spacing + 1e-9) + 1)
+    if len(steps) < 2 and count < 8:  # one tick gives no scale
+        return tick_values(low, high, 1.3 * count, log)
     return spacing, [step * spacing for step in steps]

@@ -55,7 +55,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         for frame in self._spare:
             frame.hide()
         for frame, (row, figure) in zip(self.frames, figures, strict=True):
-            frame.show_figure(figure, self._arrangement.labels_x(row))
+            frame.show_figure(figure, self._arrangement.labels_x(row), self._arrangement.is_stack)
         self._whole = {}
         for frame in self.frames:
             key, (low, high) = self._key(frame, "x"), frame.figure.x_range()
@@ -63,6 +63,11 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self._whole[key] = (min(low, before[0]), max(high, before[1]))
         self.setMinimumSize(self._arrangement.least_size)
         self._arrange()
+
+    def bring_forward(self, colour: int | None) -> None:
+        for frame in self.frames:
+            frame.pane.foremost = colour
+            frame.pane.update()
 
     def show_all(self) -> None:
         self.zoom = {}

@@ -41,12 +41,13 @@ class Curve:
         low, high = _extremes(lows, highs, group)
         return self.x[first * block :: block * group][: len(low)], low, high
 
-    def value_at(self, x: float) -> float:
-        """Of the nearest sample; NaN outside the curve."""
+    def nearest(self, x: float) -> tuple[float, float]:
+        """The sample nearest to x. Its value is NaN outside the curve."""
         if not self.ordered or not self.x[0] <= x <= self.x[-1]:
-            return np.nan
+            return x, np.nan
         after = max(int(self.x.searchsorted(x)), 1)
-        return float(self.y[after - int(x - self.x[after - 1] < self.x[after] - x)])
+        index = after - int(x - self.x[after - 1] < self.x[after] - x)
+        return float(self.x[index]), float(self.y[index])
 
 
 def _extremes(lows: Floats, highs: Floats, group: int) -> tuple[Floats, Floats]:

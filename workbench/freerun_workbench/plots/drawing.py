@@ -47,11 +47,17 @@ class Figure:
 
     def readout(self, x: float) -> str:
         """Where the cursor is, and the value of each line there."""
-        parts = [f"{self.plot.x.label}: {number(10**x if self.plot.x.log else x, 6)}"]
+        place, parts = x, []
         for mark, curves in self.shapes:
-            if isinstance(mark, Line) and np.isfinite(value := curves[0].value_at(x)):
+            if (
+                self.plot.x.link
+                and isinstance(mark, Line)
+                and np.isfinite((sample := curves[0].nearest(x))[1])
+            ):
+                place, value = sample
                 parts.append(f"{mark.label or self.plot.y.label}: {number(value, 5)}")
-        return "     ".join(parts)
+        where = f"{self.plot.x.label}: {number(10**place if self.plot.x.log else place, 7)}"
+        return "     ".join([where, *parts])
 
     def _rules(self, axis: str) -> list[Floats]:
         rules = (mark for mark in self.plot.marks if isinstance(mark, Rule))

@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QMarginsF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsLineItem, QGraphicsWidget
 
-from freerun.analysis.charts.description import Interval
+from freerun.analysis.charts.description import Band, Interval, Mark
 from freerun_workbench.plots.axes import Ticks
 from freerun_workbench.plots.drawing import Figure
 from freerun_workbench.plots.painting import Viewport, paint_mark
@@ -15,6 +15,7 @@ from freerun_workbench.theme import current_theme
 
 _LOG_LIMITS = (-30, 30)  # decades; zooming out further would overflow
 _LIMITS = (-1e101, 1e101)
+_TICK_ROOM = 4.2  # in lines of text
 
 
 class Pane(pg.ViewBox):  # type: ignore[misc]
@@ -23,6 +24,7 @@ class Pane(pg.ViewBox):  # type: ignore[misc]
     def __init__(self, frame: "Frame") -> None:
         super().__init__(frame, enableMenu=False, defaultPadding=0)
         self.figure: Figure | None = None
+        self.foremost: int | None = None  # the colour of the model that is drawn over the others
         self.bottom, self.left = Ticks("bottom", frame), Ticks("left", frame)
         self.bottom.linkToView(self)
         self.left.linkToView(self)
@@ -47,8 +49,11 @@ class Pane(pg.ViewBox):  # type: ignore[misc]
         for tick in self.left.tickValues(*view.y, area.height())[0][1]:
             y = float(view.up(tick))
             painter.drawLine(QLineF(area.left(), y, area.right(), y))
-        for mark, curves in self.figure.shapes:
+        for mark, curves in sorted(self.figure.shapes, key=self._is_foremost):
             paint_mark(painter, mark, curves, view)
+
+    def _is_foremost(self, shape: tuple[Mark, object]) -> bool:
+        return shape[0].colour == self.foremost and not isinstance(shape[0], Band)
 
 
 class Frame(QGraphicsWidget):
@@ -56,16 +61,16 @@ class Frame(QGraphicsWidget):
         super().__init__()
         self.pane = Pane(self)
         self.figure: Figure
-        self._labels_x = True
+        self._labels_x, self._level_label = True, False
         self._cursor = QGraphicsLineItem(self)
         self._cursor.setZValue(1)
         self._cursor.hide()
         self.pane.setZValue(0)
 
-    def show_figure(self, figure: Figure, labels_x: bool) -> None:
+    def show_figure(self, figure: Figure, labels_x: bool, level_label: bool) -> None:
         self.figure = self.pane.figure = figure
         plot, pane = figure.plot, self.pane
-        self._labels_x = labels_x
+        self._labels_x, self._level_label = labels_x, level_label
         pane.bottom.logarithmic = plot.x.log
         pane.bottom.setVisible(labels_x)
         pane.setMouseEnabled(x=True, y=not plot.x.link)
@@ -109,16 +114,31 @@ class Frame(QGraphicsWidget):
         if self._labels_x:
             below = QRectF(area.left(), area.bottom() + line + 7, area.width(), line)
             _write(painter, below, plot.x.label)
-        painter.save()
-        painter.rotate(-90)
-        room = area.height() + 8
-        for row, text in enumerate(_lines(plot.y.label, painter.font(), room)):
-            _write(painter, QRectF(-area.bottom() - 4, 4 + row * line, room, line), text)
-        painter.restore()
+        if self._level_label:
+            self._write_level(painter, area, line)
+        else:
+            self._write_upright(painter, area, line)
         bold = QFont(self.font())
         bold.setBold(True)
         painter.setFont(bold)
         _write(painter, QRectF(area.left(), area.top() - line - 3, area.width(), line), plot.title)
+
+    def _write_level(self, painter: QPainter, area: QRectF, line: float) -> None:
+        room = area.left() - _TICK_ROOM * line
+        lines = _lines(self.figure.plot.y.label, painter.font(), room)
+        top = area.center().y() - len(lines) * line / 2
+        for row, text in enumerate(lines):
+            _write(painter, QRectF(6, top + row * line, room, line), text)
+
+    def _write_upright(self, painter: QPainter, area: QRectF, line: float) -> None:
+        painter.save()
+        painter.rotate(-90)
+        room = area.height() + 8
+        lines = _lines(self.figure.plot.y.label, painter.font(), room)
+        left = line * (1.2 - len(lines) / 2)
+        for row, text in enumerate(lines):
+            _write(painter, QRectF(-area.bottom() - 4, left + row * line, room, line), text)
+        painter.restore()
 
 
 def _write(painter: QPainter, box: QRectF, text: str) -> None:
@@ -128,9 +148,9 @@ def _write(painter: QPainter, box: QRectF, text: str) -> None:
 
 
 def _lines(label: str, font: QFont, room: float) -> list[str]:
-    """One line, or two as even as the spaces allow."""
-    words = label.split(" ")
-    if QFontMetricsF(font).horizontalAdvance(label) <= room or len(words) == 1:
+    """One line, or two: with the unit on the second if the name fits, and else split evenly."""
+    width, words = QFontMetricsF(font).horizontalAdvance, label.split(" ")
+    if width(label) <= room or len(words) == 1:
         return [label]
     splits = ([" ".join(words[:n]), " ".join(words[n:])] for n in range(1, len(words)))
-    return min(splits, key=lambda lines: max(map(len, lines)))
+    return min(splits, key=lambda two: (max(*map(width, two), room), not two[1].startswith("(")))

@@ -43,7 +43,7 @@ class Legend(QWidget):
 
     def _boxes(self) -> list[QRectF]:
         metrics, boxes = self.fontMetrics(), []
-        left, top, height = _SPACE, 0, metrics.height() + 4
+        left, top, height = _SPACE, 4, metrics.height() + 4
         for mark in self.marks:
             width = _SAMPLE + _GAP + metrics.horizontalAdvance(mark.label) + _SPACE
             if left > _SPACE and left + width > self.width():

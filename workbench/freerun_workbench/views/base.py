@@ -15,8 +15,10 @@ from freerun_workbench.forms.editors import Choice, Editor
 from freerun_workbench.plots.canvas import Canvas
 from freerun_workbench.plots.drawing import Drawing
 from freerun_workbench.plots.legend import Legend
+from freerun_workbench.widgets.notice import Notice
 from freerun_workbench.widgets.text import plain_label, scale_font
 from freerun_workbench.work.bench import Bench
+from freerun_workbench.work.document import model_colour
 from freerun_workbench.work.jobs import Job
 from freerun_workbench.work.scene import Scene
 
@@ -36,6 +38,7 @@ class ChartView(QWidget):
         self.controls: dict[str, Editor] = {}
         self.drawing: Drawing | None = None
         self.canvas, self.legend = Canvas(), Legend()
+        self.notice = Notice(closable=True)
         self.caption = plain_label(tone="muted", wrap=True)
         self.hint = plain_label(tone="muted", wrap=True)
         self._job: Job | None = None
@@ -79,6 +82,7 @@ class ChartView(QWidget):
 
     def refresh(self) -> None:
         self._offer_choices()
+        self._show_selection()
         scene = self.bench.scene()
         if obstacle := self.obstacle():
             self._forget(obstacle)
@@ -99,6 +103,7 @@ class ChartView(QWidget):
         self._show_readout("")
         self._pages.setCurrentIndex(1)
         self.canvas.draw(drawing)
+        self._show_selection()
 
     def restyle(self) -> None:
         if self.drawing:
@@ -150,10 +155,12 @@ class ChartView(QWidget):
         self.bar = QHBoxLayout()
         self.bar.setContentsMargins(12, 0, 0, 0)
         self.bar.addStretch()
-        self.outer_layout = QVBoxLayout(self)
-        self.outer_layout.setContentsMargins(0, 0, 0, 0)
-        self.outer_layout.addLayout(self.bar)
-        self.outer_layout.addWidget(self._pages, 1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        layout.addLayout(self.bar)
+        layout.addWidget(self.notice)
+        layout.addWidget(self._pages, 1)
 
     def _offer_choices(self) -> None:
         setup = self.bench.document.setup
@@ -168,6 +175,10 @@ class ChartView(QWidget):
         self._zooms[self._shown_data] = self.canvas.zoom
         self._shown_data, self.canvas.zoom = data, self._zooms.get(data, {})
         self.present(drawing)
+
+    def _show_selection(self) -> None:
+        key = self.bench.document.selection.result
+        self.canvas.bring_forward(None if key is None else model_colour(key))
 
     def _forget(self, reason: str) -> None:
         self.bench.runner.cancel(self._job)

@@ -10,7 +10,6 @@ from freerun.studies.refits import RUNS
 from freerun.studies.study import MAX_RUNS
 from freerun_workbench.forms.editors import Choice
 from freerun_workbench.views.base import ChartView, Choices, chosen_channels
-from freerun_workbench.widgets.notice import Notice
 from freerun_workbench.widgets.text import tooltip
 from freerun_workbench.work.bench import Bench
 from freerun_workbench.work.scene import Scene
@@ -38,8 +37,6 @@ class ErrorsView(ChartView):
         )
         self.start.clicked.connect(self.run_refits)
         self.add_tools(self.runs, self.start)
-        self.notice = Notice(closable=True)
-        self.outer_layout.insertWidget(1, self.notice)
         bench.fitter.refits_failed.connect(self.notice.say)
         bench.document.replaced.connect(self.notice.clear)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPixmap
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from freerun_workbench.widgets.text import tooltip
@@ -44,6 +44,7 @@ class Grid(QTableWidget):
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.itemChanged.connect(self._item_changed)
+        self.cellClicked.connect(self._toggle_bare_box)
 
     def fill(self, header: Sequence[Cell], rows: Sequence[Sequence[Cell]]) -> None:
         """Items are reused, which keeps the focus and the scroll position."""
@@ -62,25 +63,43 @@ class Grid(QTableWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         whole_rows = self.selectionBehavior() == QTableWidget.SelectionBehavior.SelectRows
-        if event.key() == Qt.Key.Key_Space and whole_rows and self.currentRow() >= 0:
+        if event.key() != Qt.Key.Key_Space or self.currentRow() < 0:
+            super().keyPressEvent(event)
+        elif whole_rows:
             self.toggled.emit(self.currentRow(), 0)
         else:
-            super().keyPressEvent(event)
+            self._toggle_bare_box(self.currentRow(), self.currentColumn())
 
     def _dress(self, item: QTableWidgetItem | None, cell: Cell) -> None:
         assert item is not None
         font, role = self.font(), Qt.ItemDataRole
         font.setBold(cell.bold)
         item.setFont(font)
+        flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+        item.setFlags(flags | Qt.ItemFlag.ItemIsUserCheckable if cell.text else flags)
         item.setText(cell.text)
         item.setToolTip(tooltip(cell.tip))
         item.setTextAlignment(cell.alignment)
-        item.setData(role.DecorationRole, cell.swatch)
+        item.setData(role.DecorationRole, None if cell.swatch is None else _swatch(cell.swatch))
         item.setData(role.ForegroundRole, cell.ink)
         if cell.ticked is None:
             item.setData(role.CheckStateRole, None)
         else:
             item.setCheckState(Qt.CheckState.Checked if cell.ticked else Qt.CheckState.Unchecked)
 
+    def _toggle_bare_box(self, row: int, column: int) -> None:
+        """A box with no text beside it answers anywhere in its cell."""
+        item = self.item(row, column)
+        if item and not item.text() and item.data(Qt.ItemDataRole.CheckStateRole) is not None:
+            self.toggled.emit(row, column)
+
     def _item_changed(self, item: QTableWidgetItem) -> None:
         self.toggled.emit(item.row(), item.column())
+
+
+def _swatch(colour: QColor) -> QIcon:
+    square = QPixmap(32, 32)
+    square.fill(colour)
+    icon = QIcon(square)
+    icon.addPixmap(square, QIcon.Mode.Selected)  # or Qt would tint it in a selected row
+    return icon

@@ -103,6 +103,12 @@ class Chart:
 
     @property
     def legend(self) -> list[Mark]:
-        """One mark for each label and colour."""
+        """One mark for each label and colour: the data, then model by model, then the guides."""
         marks = (mark for plot in self.plots for mark in plot.marks if mark.label)
-        return list({(mark.label, mark.colour): mark for mark in marks}.values())
+        return sorted({(mark.label, mark.colour): mark for mark in marks}.values(), key=_place)
+
+
+def _place(mark: Mark) -> tuple[int, int, bool]:
+    if isinstance(mark.colour, int):
+        return 1, mark.colour, isinstance(mark, Band)
+    return (2 if mark.colour == "guide" else 0), 0, False

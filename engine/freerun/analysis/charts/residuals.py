@@ -21,13 +21,13 @@ def residuals_chart(subjects: Sequence[Subject], basis: str, channels: Channels 
             (s, t.lags[t.lags > 0], t.autocorrelation[1:, i], t.autocorrelation_bound[i])
             for s, t in tests
         ]
-        row = [_plot(own, f"{output.name} error with itself", "Autocorrelation")]
+        row = [_plot(own, f"{output.name} error with itself", "own lags")]
         for j, input in channels.inputs(model):
             cross = [
                 (s, t.lags, t.cross_correlation[:, i, j], t.cross_correlation_bound[i, j])
                 for s, t in tests
             ]
-            row.append(_plot(cross, f"{output.name} error with {input.name}", "Cross-correlation"))
+            row.append(_plot(cross, f"{output.name} error with {input.name}", "cross lags"))
         rows.append(row)
     return Chart.grid(
         rows,
@@ -36,15 +36,15 @@ def residuals_chart(subjects: Sequence[Subject], basis: str, channels: Channels 
     )
 
 
-def _plot(correlations: Sequence[_Correlation], title: str, quantity: str) -> Plot:
+def _plot(correlations: Sequence[_Correlation], title: str, link: str) -> Plot:
     """The narrowest bound is shaded. A model with a clearly wider one gets its own rules."""
     reach = np.concatenate([lags for _, lags, _, _ in correlations])
     ends = np.array([reach.min(), reach.max()])
     narrowest = np.full(2, min(bound for *_, bound in correlations))
     marks: list[Mark] = [Band(ends, -narrowest, narrowest, colour="guide", label="99 % bounds")]
     for subject, lags, values, bound in correlations:
-        if bound > 1.1 * narrowest[0]:
-            label = f"{subject.label}, own bounds"
-            marks += [Rule("y", b, colour=subject.colour, label=label) for b in (-bound, bound)]
         marks.append(Line(lags.astype(float), values, colour=subject.colour, label=subject.label))
-    return Plot(Axis("Lag (samples)", link=quantity), Axis(quantity), tuple(marks), title)
+        if bound > 1.1 * narrowest[0]:
+            label = "its bounds"
+            marks += [Rule("y", b, colour=subject.colour, label=label) for b in (-bound, bound)]
+    return Plot(Axis("Lag (samples)", link=link), Axis("Correlation"), tuple(marks), title)

@@ -32,7 +32,7 @@ def parameters_chart(subject: Subject, fitted: Mapping[str, float], refitted: Fl
         raise FreerunError("This model has no parameters.")
     left_out = len(plots) - _MOST_PARAMETERS
     caption = _CAPTION + f" The last {left_out} parameters are not shown." * (left_out > 0)
-    return Chart.wrapped(plots[:_MOST_PARAMETERS], 4, caption)
+    return Chart.wrapped(plots[:_MOST_PARAMETERS], 2 if len(plots) == 4 else 4, caption)
 
 
 def gains_chart(refitted: Sequence[tuple[Subject, Floats]], channels: Channels = ALL) -> Chart:
@@ -62,7 +62,8 @@ def pole_scatter_chart(refitted: Sequence[tuple[Subject, Complexes]]) -> Chart:
         for s, poles in refitted
     ]
     marks += [pole_points(s, form.poles()) for s, form in linear([s for s, _ in refitted])]
-    return Chart.grid([[complex_plane(marks)]], _CAPTION)
+    close_up = Plot(Axis("Real part"), Axis("Imaginary part"), tuple(marks), "Close-up")
+    return Chart.grid([[complex_plane(marks, "All poles"), close_up]], _CAPTION)
 
 
 def _distribution(

@@ -52,7 +52,7 @@ def free_run_chart(
     data, columns = first.data, []
     curves = [(s, s.label, s.validation.simulated, False) for s in subjects]
     for subject in predicting(subjects) if horizon else ():
-        label = f"{subject.label}, {horizon}-step prediction"
+        label = f"{horizon}-step prediction"
         curves.append((subject, label, subject.validation.predicted(horizon or 1), True))
     banded = [(s, *bands[s.colour]) for s in subjects if bands and s.colour in bands]
     for number, (run, rows) in enumerate(zip(data.experiments, data.rows, strict=True)):
@@ -60,7 +60,7 @@ def free_run_chart(
         unscored = _unscored(time, run.sample_time or 1.0, runs_of(~first.scored[rows]).tolist())
         for i, channel in channels.outputs(first.model):
             marks: list[Mark] = [
-                Band(time, low[rows, i], high[rows, i], colour=s.colour, label=f"{s.label}, 95 %")
+                Band(time, low[rows, i], high[rows, i], colour=s.colour, label="95 % band")
                 for s, low, high in banded
             ]
             marks += [*unscored, Line(time, run.y[:, i], colour="measured", label="measured")]
