@@ -4,6 +4,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 import freerun as fr
+from freerun.data.recording import Table
 
 B, F = [0, 1.0, 0.5], [1, -1.5, 0.7]
 GAIN = 7.5
@@ -49,6 +50,18 @@ def coupled(samples=2000, noise=0.05, seed=0):
     for t in range(1, samples):
         y[t] += COUPLING @ y[t - 1] + DRIVE @ u[t - 1]
     return fr.Dataset(u=u, y=y, inputs=["fuel", "air"], outputs=["heat", "flow"])
+
+
+def recording(name="rig", time=None, sample_time=None, epoch=None, **columns):
+    table = Table(
+        channels=tuple(fr.Channel(name=key) for key in columns),
+        columns=tuple(range(1, len(columns) + 1)),
+        values=np.column_stack(list(columns.values())),
+        time=time,
+        sample_time=sample_time,
+        epoch=epoch,
+    )
+    return fr.Recording(name=name, tables=(table,))
 
 
 def names(found):

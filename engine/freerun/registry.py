@@ -1,16 +1,30 @@
-"""Method names to methods. The layers below are given methods, never names."""
+"""Names to methods and steps. The layers below are given methods, never names."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from freerun.core import FreerunError
+from freerun.data.preparation import STEPS, Step
 from freerun.methods.base import Method
 from freerun.methods.polynomial import ARARX, ARMAX, ARX, BJ, OE
 
+Item = TypeVar("Item")
 METHODS: dict[str, type[Method]] = {method.kind: method for method in (ARX, OE, BJ, ARMAX, ARARX)}
 
 
+def method_class(name: str) -> type[Method]:
+    return _named(METHODS, name, "method")
+
+
+def step_class(name: str) -> type[Step]:
+    return _named(STEPS, name, "step")
+
+
 def method_named(name: str, options: Mapping[str, Any]) -> Method:
-    if name.casefold() not in METHODS:
-        raise FreerunError(f"There is no method '{name}'. The methods are: {', '.join(METHODS)}.")
-    return METHODS[name.casefold()](**options)
+    return method_class(name)(**options)
+
+
+def _named(known: Mapping[str, Item], name: str, what: str) -> Item:
+    if name.casefold() not in known:
+        raise FreerunError(f"There is no {what} '{name}'. The {what}s are: {', '.join(known)}.")
+    return known[name.casefold()]

@@ -1,11 +1,12 @@
 """Argument types that several commands share, and their parsing."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from freerun.core import FreerunError
+from freerun.core import FreerunError, Value
 from freerun.core.option_text import parse_option
 
 Json = Annotated[bool, typer.Option("--json", help="Write only JSON to standard output.")]
@@ -18,9 +19,31 @@ Reading = Annotated[
     ),
 ]
 DataFile = Annotated[Path, typer.Argument(metavar="FILE", help="A recording.")]
+DataFiles = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help="Recordings, one an experiment.")
+]
+Join = Annotated[
+    bool, typer.Option("--join", help="The files are channels of one experiment, saved apart.")
+]
+Outputs = Annotated[
+    list[str] | None, typer.Option("--output", "-o", help="A channel's name or column number.")
+]
+Inputs = Annotated[
+    list[str] | None, typer.Option("--input", "-i", help="Likewise. Repeat either for more.")
+]
+Steps = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--prepare",
+        metavar="'STEP NAME=VALUE ...'",
+        help="A step of preparation; repeat for a chain. See: freerun options prepare",
+    ),
+]
+SampleTime = Annotated[float | None, typer.Option(help="Seconds; overrides the file's.")]
+TableKey = Annotated[str | None, typer.Option(help="Which table, if a file has several.")]
 
 
-def assignments(texts: list[str] | None) -> dict[str, Any]:
+def assignments(texts: Sequence[str] | None, owner: type[Value]) -> dict[str, Any]:
     options = {}
     for text in texts or ():
         name, equals, value = text.partition("=")
@@ -29,7 +52,7 @@ def assignments(texts: list[str] | None) -> dict[str, Any]:
             raise FreerunError(f"'{text}' sets nothing. Write it as NAME=VALUE, such as nb=2.")
         if name in options:
             raise FreerunError(f"'{name}' is set twice. For several values, write {name}=1,2.")
-        options[name] = parse_option(value)
+        options[name] = parse_option(value, owner.model_fields.get(name))
     return options
 
 

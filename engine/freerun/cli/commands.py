@@ -4,7 +4,20 @@ from typing import Annotated
 import typer
 
 from freerun.cli import output
-from freerun.cli.arguments import DataFile, Json, Reading, assignments, row_range
+from freerun.cli.arguments import (
+    DataFile,
+    DataFiles,
+    Inputs,
+    Join,
+    Json,
+    Outputs,
+    Reading,
+    SampleTime,
+    Steps,
+    TableKey,
+    assignments,
+    row_range,
+)
 
 app = typer.Typer(
     help="Identify dynamic models from recordings, and judge them by their free runs.",
@@ -18,25 +31,48 @@ app = typer.Typer(
 @app.command()
 def inspect(file: DataFile, reading: Reading = None, json: Json = False) -> None:
     """List a file's channels, units and sample time."""
-    from freerun.cli import recording_report
-    from freerun.readers import read
+    from freerun.cli import loading, recording_report
 
     with output.progress_bar() as progress:
-        recording = read(file, progress, **assignments(reading))
+        (recording,) = loading.recordings([file], reading, progress)
     output.report(json, recording_report.summary(recording), recording_report.show)
 
 
 @app.command()
+def check(
+    files: DataFiles,
+    outputs: Outputs = None,
+    inputs: Inputs = None,
+    sample_time: SampleTime = None,
+    steps: Steps = None,
+    join: Join = False,
+    table: TableKey = None,
+    reading: Reading = None,
+    json: Json = False,
+) -> None:
+    """Look for faults in the data, and give a remedy for each."""
+    from freerun.cli import health_report, loading
+    from freerun.session.document import Session
+
+    with output.progress_bar() as progress:
+        work = Session().with_data(
+            loading.recordings(files, reading, progress),
+            inputs or (),
+            outputs or (),
+            table=table,
+            join=join,
+            sample_time=sample_time,
+            steps=loading.steps(steps),
+        )
+        findings = work.health(progress=progress)
+    output.report(json, health_report.summary(findings), health_report.show)
+
+
+@app.command()
 def fit(
-    files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Recordings, one an experiment.")
-    ],
-    outputs: Annotated[
-        list[str], typer.Option("--output", "-o", help="A channel's name or column number.")
-    ],
-    inputs: Annotated[
-        list[str] | None, typer.Option("--input", "-i", help="Likewise. Repeat either for more.")
-    ] = None,
+    files: DataFiles,
+    outputs: Outputs = None,
+    inputs: Inputs = None,
     method: Annotated[str, typer.Option(help="See: freerun options")] = "arx",
     settings: Annotated[
         list[str] | None,
@@ -48,9 +84,9 @@ def fit(
     validate: Annotated[
         str | None, typer.Option(metavar="A:B", help="Rows to score. Default: the rest.")
     ] = None,
-    sample_time: Annotated[
-        float | None, typer.Option(help="Seconds; overrides the file's.")
-    ] = None,
+    sample_time: SampleTime = None,
+    steps: Steps = None,
+    join: Join = False,
     start: Annotated[
         str, typer.Option(help="How the validation run starts: auto, warm-up, rest or quiet.")
     ] = "auto",
@@ -59,7 +95,7 @@ def fit(
         int, typer.Option(help="Refit to this many re-simulations, for error distributions.")
     ] = 0,
     seed: Annotated[int, typer.Option(help="Of the refits' noise.")] = 0,
-    table: Annotated[str | None, typer.Option(help="Which table, if a file has several.")] = None,
+    table: TableKey = None,
     reading: Reading = None,
     session: Annotated[
         Path | None, typer.Option(help="Add the work to this session file, or create it.")
@@ -67,25 +103,28 @@ def fit(
     json: Json = False,
 ) -> None:
     """Fit a model, and score its free run on data that it has not seen."""
-    from freerun.cli import session_report
-    from freerun.readers import read
-    from freerun.registry import method_named
+    from freerun.cli import loading, session_report
+    from freerun.registry import method_class
     from freerun.session.document import Session
     from freerun.studies.runner import workers
 
-    chosen = method_named(method, assignments(settings))
-    ranges = {"estimation": row_range(estimate), "validation": row_range(validate)}
+    owner = method_class(method)
+    chosen = owner(**assignments(settings, owner))
+    ranges = row_range(estimate), row_range(validate)
     with output.progress_bar() as progress:
         work = Session.open(session, progress) if session and session.exists() else Session()
         work = work.with_data(
-            [read(file, progress, **assignments(reading)) for file in files],
+            loading.recordings(files, reading, progress),
             inputs or (),
-            outputs,
+            outputs or (),
             table=table,
+            join=join,
             sample_time=sample_time,
+            steps=loading.steps(steps),
+            estimation=ranges[0],
+            validation=ranges[1],
             start=start,
             warm_up=warm_up,
-            **ranges,
         )
         work = work.with_fit(chosen, progress=progress)
         if refits:
@@ -114,18 +153,11 @@ def show(
 
 @app.command()
 def options(
-    name: Annotated[str | None, typer.Argument(help="A method, or 'read'.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(help="A method, a step, 'prepare' or 'read'.")
+    ] = None,
 ) -> None:
-    """List the methods, or the options that --set and --read take."""
-    from freerun.core.option_text import format_option
-    from freerun.readers import ReadOptions
-    from freerun.registry import METHODS, method_named
+    """List the methods and the steps, or the options that one of them takes."""
+    from freerun.cli import option_report
 
-    if name is None:
-        rows = [(key, method.title, method().equation) for key, method in METHODS.items()]
-        output.table(("method", "name", "equation"), rows)
-        return
-    owner = ReadOptions if name == "read" else type(method_named(name, {}))
-    fields = sorted(owner.model_fields.items(), key=lambda item: bool(item[1].json_schema_extra))
-    rows = [(key, format_option(f.default), f.description or "") for key, f in fields]
-    output.table(("option", "default", "meaning"), rows)
+    option_report.show(name)

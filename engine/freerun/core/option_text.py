@@ -1,9 +1,13 @@
 """Options as a user types them, on the command line or in a form."""
 
+from pydantic.fields import FieldInfo
 
-def parse_option(text: str) -> str | tuple[str, ...] | None:
+
+def parse_option(text: str, field: FieldInfo | None = None) -> str | tuple[str, ...] | None:
     """A list such as "2,3" or "[2, 3]", nothing, or one value. Its owner checks the type."""
     text = text.strip()
+    if field is not None and (field.annotation is str or (text and field.annotation == str | None)):
+        return text  # free text, in which a comma is only a comma
     if text.casefold() in ("", "none"):
         return None
     if "," in text or text[0] in "[(":
@@ -14,4 +18,6 @@ def parse_option(text: str) -> str | tuple[str, ...] | None:
 def format_option(value: object) -> str:
     if isinstance(value, tuple):
         return ", ".join(map(format_option, value))
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
     return "" if value is None else str(value)

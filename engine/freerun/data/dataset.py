@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, zip_longest
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -25,7 +25,27 @@ class Channel(Value):
         return f"{self.name} ({self.unit})" if self.unit else self.name
 
 
+ChannelKey = str | int
+"""A channel's name in any letter case, or its column number from 1."""
 Names = Sequence[str | Channel] | None
+
+
+def channel_index(channels: Sequence[Channel], key: ChannelKey, columns: Sequence[int] = ()) -> int:
+    """`columns` are the first channels' column numbers in their file."""
+    names = [channel.name for channel in channels]
+    if key in names:
+        return names.index(str(key))
+    wanted = str(key).strip().casefold()
+    matches = [
+        i
+        for i, channel in enumerate(channels)
+        if isinstance(key, str) and wanted in (names[i].casefold(), channel.label.casefold())
+    ] or [i for i, column in enumerate(columns) if str(column) == wanted]
+    if len(matches) == 1:
+        return matches[0]
+    known = (f"{n} '{name}'".strip() for n, name in zip_longest(columns, names, fillvalue=""))
+    problem = "More than one channel is called" if matches else "There is no channel"
+    raise FreerunError(f"{problem} '{key}'. The channels are: {', '.join(known)}.")
 
 
 class Dataset(Value):

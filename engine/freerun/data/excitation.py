@@ -73,16 +73,24 @@ def check_excitation(data: Dataset, stretches: list[slice], wanted: list[int]) -
                 "record with a richer input, such as a random binary signal."
             )
             found.append(Diagnostic(name="poor-input", message=message))
-    used = [j for j, count in enumerate(wanted) if count]
-    if len(used) > 1:
-        u = np.concatenate([data.u[rows][:, used] for rows in stretches])
-        with np.errstate(all="ignore"):
-            powers, mixes = np.linalg.eigh(np.nan_to_num(np.corrcoef(u.T), nan=0.0))
-        names = [data.inputs[j].name for j, w in zip(used, mixes[:, 0], strict=True) if w**2 > 0.02]
-        if powers[0] < _FAINT and len(names) > 1:
-            message = (
-                f"Inputs {', '.join(map(repr, names))} move together, so their effects cannot be "
-                "told apart. Leave one out, or move them independently."
-            )
-            found.append(Diagnostic(name="collinear-inputs", message=message))
-    return found
+    names = collinear_inputs(data, stretches, [j for j, count in enumerate(wanted) if count])
+    return [*found, collinearity(names)] if names else found
+
+
+def collinear_inputs(data: Dataset, stretches: list[slice], used: list[int]) -> list[str]:
+    """The names of a group of the used inputs in which one follows from the others."""
+    if len(used) < 2:
+        return []
+    u = np.concatenate([data.u[rows][:, used] for rows in stretches])
+    with np.errstate(all="ignore"):
+        powers, mixes = np.linalg.eigh(np.nan_to_num(np.corrcoef(u.T), nan=0.0))
+    names = [data.inputs[j].name for j, w in zip(used, mixes[:, 0], strict=True) if w**2 > 0.02]
+    return names if powers[0] < _FAINT and len(names) > 1 else []
+
+
+def collinearity(names: list[str]) -> Diagnostic:
+    message = (
+        f"Inputs {', '.join(map(repr, names))} move together, so their effects cannot be told "
+        "apart. Leave one out, or move them independently."
+    )
+    return Diagnostic(name="collinear-inputs", message=message)

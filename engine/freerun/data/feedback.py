@@ -12,7 +12,8 @@ from freerun.numerics.regressors import Regressors, lagged, span
 _ROWS = 3000
 _FEW_MOVES = 20  # a test of a few steps was planned in advance
 _CHANCE = 1e-5
-_SHARE = 0.005  # of what the input's own past leaves open
+_SHARE, _OVERWHELMING = 0.005, 0.25  # of what the input's own past leaves open
+_SHARE_OF_ALL = 2e-5  # of the input's variance; less cannot bias a fit
 
 
 def check_feedback(data: Dataset, stretches: list[slice], delayed: bool) -> list[Diagnostic]:
@@ -49,8 +50,6 @@ def check_feedback(data: Dataset, stretches: list[slice], delayed: bool) -> list
 
 
 def _reacting_input(signals: Floats, inputs: int, lags: int, delayed: bool) -> int | None:
-    from scipy.special import chdtrc
-
     one, length = len(signals) - 1, signals.shape[1]
     outputs, past, rows = one - inputs, range(1, lags + 1), span(2 * lags, length)
     columns = lagged(*((s, past) for s in range(one)), (one, [0]), *((s, [0]) for s in range(one)))
@@ -76,16 +75,31 @@ def _reacting_input(signals: Floats, inputs: int, lags: int, delayed: bool) -> i
     for j, row in enumerate(lower[-inputs:]):
         earlier, same_sample, _ = np.split(row[first:], [outputs * lags, outputs * (lags + 1)])
         left = float(row[first:] @ row[first:])
-        if left < 1e-7 * float(row @ row):
-            continue  # the input is its own function of time
-        opposing = same_sample @ weights[j * lags : (j + 1) * lags].sum(axis=0) < 0
-        latest = earlier.reshape(outputs, lags)[:, :3].ravel()  # a sharper test of fewer lags
-        tests = [earlier, latest]
-        if delayed and opposing:
-            tests += [same_sample, np.append(same_sample, latest)]
-        for part in tests:
-            explained = float(part @ part)
-            noise = (left - explained + 1e-300) / spare
-            if explained > _SHARE * left and chdtrc(len(part), explained / noise) < _CHANCE:
+        least = max(_SHARE * left, _SHARE_OF_ALL * float(row @ row))
+        push = weights[j * lags : (j + 1) * lags].sum(axis=0)  # the input's effect on each output
+        # An output also foretells an input that is measured with noise, or that acts at once.
+        # But it then agrees with that input, where a controller opposes it.
+        if _is_real(same_sample, left, least, spare):
+            if _cosine(same_sample, push) > 0.5:
+                continue
+            if delayed and _cosine(same_sample, push) < -0.5:
                 return j
+        latest = earlier.reshape(outputs, lags)[:, :3]  # a sharper test of fewer lags
+        if latest[:, np.abs(latest).sum(axis=0).argmax()] @ push > 0:
+            least = max(least, _OVERWHELMING * left)
+        if any(_is_real(part, left, least, spare) for part in (earlier, latest.ravel())):
+            return j
     return None
+
+
+def _cosine(a: Floats, b: Floats) -> float:
+    return float(a @ b) / (float(np.sqrt((a @ a) * (b @ b))) or 1.0)
+
+
+def _is_real(projections: Floats, energy: float, least: float, spare: int) -> bool:
+    """Whether regressors explain at least `least` of `energy`, and more than chance would."""
+    from scipy.special import chdtrc
+
+    explained = float(projections @ projections)
+    noise = max(energy - explained, 1e-300) / spare
+    return bool(explained > least and chdtrc(len(projections), explained / noise) < _CHANCE)

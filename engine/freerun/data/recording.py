@@ -1,15 +1,14 @@
 """What a file held, before any choice is made about it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from freerun.core import Array, Diagnostic, FreerunError, Value, frozen
-from freerun.data.dataset import Channel, Dataset, SampleTime
-from freerun.data.timing import on_even_grid
-
-ChannelKey = str | int
-"""A channel's name in any letter case, or its column number from 1."""
+from freerun.data.dataset import Channel, ChannelKey, Dataset, SampleTime, channel_index
+from freerun.data.signals import Signals
+from freerun.data.timing import read_stamps
 
 
 class Table(Value):
@@ -22,53 +21,30 @@ class Table(Value):
     columns: tuple[int, ...]  # each channel's column number in the file, from 1
     values: Array  # (rows, channels); NaN where a cell is missing
     time: Array | None = None  # seconds for each row, where the file has time stamps
+    epoch: float | None = None  # where they are dates: seconds from 1970 to `time` zero
     time_channel: int | None = None  # the channel that `time` came from
     sample_time: SampleTime | None = None  # seconds; None where unknown or uneven
     inputs: tuple[str, ...] = ()  # channel names, where the file itself gives them roles
     outputs: tuple[str, ...] = ()
 
     def index(self, key: ChannelKey) -> int:
-        names = [channel.name for channel in self.channels]
-        if key in names:
-            return names.index(str(key))
-        wanted = str(key).strip().casefold()
-        matches = [
-            i
-            for i, channel in enumerate(self.channels)
-            if isinstance(key, str) and wanted in (names[i].casefold(), channel.label.casefold())
-        ] or [i for i, column in enumerate(self.columns) if str(column) == wanted]
-        if len(matches) == 1:
-            return matches[0]
-        known = ", ".join(f"{n} '{name}'" for n, name in zip(self.columns, names, strict=True))
-        problem = "More than one channel is called" if matches else "There is no channel"
-        raise FreerunError(f"{problem} '{key}'. The channels are: {known}.")
+        return channel_index(self.channels, key, self.columns)
 
-    def select(
-        self,
-        inputs: Sequence[ChannelKey] | ChannelKey,
-        outputs: Sequence[ChannelKey] | ChannelKey,
-        sample_time: float | None = None,
-    ) -> tuple[Dataset, tuple[Diagnostic, ...]]:
-        """These channels as a data set, and what had to be done about uneven time stamps."""
-        ins, outs = (
-            [self.index(key) for key in ([keys] if isinstance(keys, str | int) else keys)]
-            for keys in (inputs, outputs)
+    def signals(self, sample_time: float | None = None) -> Signals:
+        """`sample_time` overrides the file's own; its stamps then only place the rows."""
+        step = sample_time or self.sample_time
+        signals = Signals(
+            channels=self.channels,
+            columns=tuple(self.values.T),
+            step=step or 1.0,
+            time_unit="s" if step or self.time is not None else "samples",
         )
-        if not outs:
-            raise FreerunError("Mark at least one channel as an output.")
-        u, y = (frozen(np.asfortranarray(self.values[:, side])) for side in (ins, outs))
-        step = self.sample_time
-        notes: tuple[Diagnostic, ...] = ()
-        if self.time is not None:
-            u, y, step, notes = on_even_grid(self.time, u, y)
-        data = Dataset(
-            u=u,
-            y=y,
-            sample_time=sample_time if sample_time is not None else step or "samples",
-            inputs=[self.channels[i] for i in ins],
-            outputs=[self.channels[i] for i in outs],
-        )
-        return data, notes
+        if self.time is None:
+            return signals
+        stamps = self.time
+        if sample_time:
+            stamps = stamps * (sample_time / read_stamps(stamps).step)
+        return replace(signals, stamps=stamps, origin=float(stamps[np.isfinite(stamps).argmax()]))
 
 
 class Recording(Value):
@@ -111,6 +87,19 @@ class Recording(Value):
         found = [len(wanted & {c.name.casefold() for c in t.channels}) for t in self.tables]
         return found.index(max(found))
 
+    def tables_for(self, table: str | int | None, channels: Sequence[ChannelKey]) -> list[int]:
+        """That table, and then those that hold the named channels which it lacks."""
+        indices = [self.table_index(table, channels)]
+        for key in channels if table is None else ():
+            holders = [
+                i
+                for i, candidate in enumerate(self.tables)
+                if str(key).casefold() in (c.name.casefold() for c in candidate.channels)
+            ]
+            if holders and not set(holders) & set(indices):
+                indices.append(holders[0])
+        return indices
+
     def dataset(
         self,
         inputs: Sequence[ChannelKey] = (),
@@ -119,5 +108,32 @@ class Recording(Value):
         table: str | int | None = None,
     ) -> Dataset:
         """Choose channels by name or column number. `sample_time` overrides the file's."""
+        inputs, outputs = listed(inputs), listed(outputs)
         chosen = self.tables[self.table_index(table, [*inputs, *outputs])]
-        return chosen.select(inputs, outputs, sample_time)[0]
+        if not inputs and not outputs:
+            inputs, outputs = chosen.inputs, chosen.outputs
+        ins, outs = (
+            [chosen.channels[chosen.index(k)].name for k in side] for side in (inputs, outputs)
+        )
+        if sample_time is not None and not 0 < sample_time < np.inf:
+            raise FreerunError(
+                f"sample_time = {sample_time} is not allowed: it should be positive."
+            )
+        signals = replace(chosen.signals(sample_time), inputs=frozenset(ins))
+        return signals.even().dataset(ins, outs)
+
+    def relabelled(self, table: int, channels: Sequence[Channel]) -> "Recording":
+        """With other names or units for one table's channels."""
+        old, names = self.tables[table], [channel.name for channel in channels]
+        if len(set(names)) != len(old.channels) or not all(names):
+            raise FreerunError("Each channel needs a name of its own.")
+        roles = {
+            side: tuple(names[old.index(name)] for name in getattr(old, side))
+            for side in ("inputs", "outputs")
+        }
+        new = old.replace(channels=tuple(channels), **roles)
+        return self.replace(tables=(*self.tables[:table], new, *self.tables[table + 1 :]))
+
+
+def listed(keys: Sequence[ChannelKey] | ChannelKey | None) -> Sequence[ChannelKey]:
+    return () if keys is None else [keys] if isinstance(keys, str | int) else keys

@@ -29,10 +29,12 @@ class Split:
     estimation: list[Span]
     validation: list[Span]
     reason: str = ""  # why no data were held out, if so
+    # Like `data`, but prepared from the estimation rows alone, where that makes a difference.
+    sealed: Dataset | None = None
 
     @property
     def estimation_data(self) -> Dataset:
-        return _cut(self.data, self.estimation)
+        return _cut(self.data if self.sealed is None else self.sealed, self.estimation)
 
     @property
     def overlaps(self) -> bool:

@@ -6,11 +6,15 @@ from typing import Any, Self, TypeVar
 
 from freerun.analysis.validation import Validation
 from freerun.core import FreerunError, Progress, Value
-from freerun.data.dataset import Dataset
-from freerun.data.recording import ChannelKey, Recording
+from freerun.data.dataset import ChannelKey, Dataset
+from freerun.data.health import Finding, Remedy
+from freerun.data.preparation import Step
+from freerun.data.recording import Recording, listed
 from freerun.methods.base import Fit, Method
 from freerun.registry import METHODS  # noqa: F401 (a stored method's kind must be known)
 from freerun.session import storage
+from freerun.session.editing import with_steps
+from freerun.session.health import health
 from freerun.session.ranking import Ranking, rank
 from freerun.session.setup import Prepared, Setup, Source, prepare
 from freerun.session.workflow import Result, identify, with_refits
@@ -76,33 +80,58 @@ class Session(Value):
         outputs: Sequence[ChannelKey] = (),
         *,
         table: str | int | None = None,
+        join: bool = False,
         **choices: Any,
     ) -> Self:
-        """Add a data set; several recordings are its experiments. `choices` are a `Setup`'s."""
+        """Add a data set. `choices` are a `Setup`'s, such as `steps` or `estimation`.
+
+        Several recordings are its experiments or, with `join`, the channels of one experiment.
+        """
+        inputs, outputs = listed(inputs), listed(outputs)
+        keys = [*inputs, *outputs]
         if isinstance(data, Dataset):
-            inputs = inputs or [channel.name for channel in data.inputs]
-            outputs = outputs or [channel.name for channel in data.outputs]
             recording = Recording.from_dataset(data, "data")
             tables = [(recording, index) for index in range(len(recording.tables))]
         else:
             given = [data] if isinstance(data, Recording) else data
-            tables = [(each, each.table_index(table, [*inputs, *outputs])) for each in given]
+            groups = [[(each, i) for i in each.tables_for(table, keys)] for each in given]
+            join = join or (len(groups) == 1 and len(groups[0]) > 1)
+            tables = [entry for group in groups for entry in (group if join else group[:1])]
         recordings, sources = self.recordings, []
         for recording, index in tables:
             recordings, key = _including(recordings, recording)
             sources.append(Source(recording=key, table=index))
-        first = tables[0][0].tables[tables[0][1]]
+        if join:
+            sources = [sources[0].replace(beside=tuple(sources[1:]))]
         choices.setdefault("name", tables[0][0].name)
-        setup = Setup(
-            sources=tuple(sources),
-            inputs=tuple(first.channels[first.index(key)].name for key in inputs),
-            outputs=tuple(first.channels[first.index(key)].name for key in outputs),
-            **choices,
-        )
+        setup = Setup(sources=tuple(sources), **choices).with_roles(inputs, outputs, recordings)
         datasets, key = _including(self.datasets, setup)
         # Moved to the end, so that it is the newest even if the session had it already.
         datasets = _without(datasets, key) | {key: setup}
         return self.replace(recordings=recordings, datasets=datasets)
+
+    def with_steps(self, steps: Sequence[Step], key: int | None = None) -> Self:
+        """Set a data set's preparation. Roles follow renames, and ranges keep their times."""
+        key = _key(self.datasets, key, "data set")
+        setup = with_steps(self.datasets[key], tuple(steps), self.recordings)
+        return self.replace(datasets=self.datasets | {key: setup})
+
+    def health(self, key: int | None = None, progress: Progress | None = None) -> list[Finding]:
+        """What is wrong with a data set as it is prepared now."""
+        setup = self.datasets[_key(self.datasets, key, "data set")]
+        return health(setup, self.recordings, self.prepared(key), progress)
+
+    def with_remedy(self, remedy: Remedy, key: int | None = None) -> Self:
+        """Apply what a remedy does to the data. One that names a method is for the next fit."""
+        setup = self.datasets[_key(self.datasets, key, "data set")]
+        if remedy.step is not None:
+            steps = (remedy.step, *setup.steps) if remedy.first else (*setup.steps, remedy.step)
+            return self.with_steps(steps, key)
+        kept = {
+            side: tuple(name for name in getattr(setup, side) if name != remedy.leave_out)
+            for side in ("inputs", "outputs")
+        }
+        return self.with_choices(key, **kept)
 
     def with_choices(self, key: int | None = None, **choices: Any) -> Self:
         """Change a data set's `Setup`, which leaves its results stale."""
@@ -151,7 +180,7 @@ class Session(Value):
         datasets = _without(self.datasets, key)
         results = {k: result for k, result in self.results.items() if result.data != key}
         setups = [*datasets.values(), *(result.setup for result in results.values())]
-        used = {source.recording for setup in setups for source in setup.sources}
+        used = {key for setup in setups for key in setup.recordings}
         recordings = {k: recording for k, recording in self.recordings.items() if k in used}
         return self.replace(recordings=recordings, datasets=datasets, results=results)
 

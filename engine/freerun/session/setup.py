@@ -1,22 +1,35 @@
 """The user's choices about data, and what they lead to."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
-from freerun.core import Diagnostic, Value
-from freerun.data.dataset import Dataset, SampleTime
-from freerun.data.recording import Recording
-from freerun.scoring.split import Range, Split, split
+import numpy as np
+
+from freerun.core import Diagnostic, FreerunError, Progress, Value
+from freerun.data.dataset import Channel, ChannelKey, Dataset, SampleTime, channel_index
+from freerun.data.joining import distinct_channels, join
+from freerun.data.preparation import Step, run_steps
+from freerun.data.preparation.base import channels_at_each, roles_before_each
+from freerun.data.recording import Recording, Table
+from freerun.data.signals import Signals
+from freerun.scoring.split import Range, Span, Split, split
 from freerun.scoring.trial import Start
+
+Recordings = Mapping[int, Recording]
 
 
 class Source(Value):
-    """One experiment: a table of a recording in the session."""
+    """One experiment: a table of a recording in the session, and any that were saved beside it."""
 
     kind = "source"
 
     recording: int
     table: int = 0
+    beside: tuple["Source", ...] = ()
+
+    def tables(self, recordings: Recordings) -> list[Table]:
+        return [recordings[part.recording].tables[part.table] for part in (self, *self.beside)]
 
 
 class Setup(Value):
@@ -26,29 +39,143 @@ class Setup(Value):
 
     name: str
     sources: tuple[Source, ...]
-    inputs: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
+    inputs: tuple[str, ...] = ()  # names after the steps
     outputs: tuple[str, ...] = ()
-    sample_time: SampleTime | None = None  # seconds; None takes the file's
-    estimation: Range | None = None  # None is automatic
+    sample_time: SampleTime | None = None  # seconds, before the steps; None takes the file's
+    estimation: Range | None = None  # rows after the steps; None is automatic
     validation: Range | None = None
     start: Start = "auto"  # of the validation run
     warm_up: int | None = None
+
+    @property
+    def recordings(self) -> list[int]:
+        parts = (part for source in self.sources for part in (source, *source.beside))
+        return list(dict.fromkeys(part.recording for part in parts))
+
+    def raw_channels(self, recordings: Recordings) -> tuple[Channel, ...]:
+        tables = self.sources[0].tables(recordings)
+        return sum(distinct_channels([table.channels for table in tables]), ())
+
+    def channels(self, recordings: Recordings) -> tuple[Channel, ...]:
+        """Those that can be given a role: the raw ones as renamed, then the derived ones."""
+        return channels_at_each(self.steps, self.raw_channels(recordings))[-1]
+
+    def with_roles(
+        self, inputs: Sequence[ChannelKey], outputs: Sequence[ChannelKey], recordings: Recordings
+    ) -> Self:
+        """With none given, the roles that the file states. Joined files' columns count on."""
+        tables, channels = self.sources[0].tables(recordings), self.channels(recordings)
+        columns: list[int] = []
+        for table in tables:
+            columns += [max(columns, default=0) + column for column in table.columns]
+        if not inputs and not outputs:
+            first = tables[0]
+            inputs, outputs = (
+                [channels[first.index(name)].name for name in side]
+                for side in (first.inputs, first.outputs)
+            )
+        ins, outs = (
+            tuple(channels[channel_index(channels, key, columns)].name for key in side)
+            for side in (inputs, outputs)
+        )
+        return self.replace(inputs=ins, outputs=outs)
 
 
 @dataclass(frozen=True)
 class Prepared:
     split: Split
     notes: tuple[Diagnostic, ...]
+    steps: tuple[Step, ...]  # with the constants that they learnt on the estimation data
 
     @property
     def data(self) -> Dataset:
         return self.split.data
 
+    @property
+    def estimation(self) -> Dataset:
+        return self.split.estimation_data
 
-def prepare(setup: Setup, recordings: Mapping[int, Recording]) -> Prepared:
-    tables = [recordings[source.recording].tables[source.table] for source in setup.sources]
-    selected = [table.select(setup.inputs, setup.outputs, setup.sample_time) for table in tables]
-    data = Dataset.combine([data for data, _ in selected])
-    used = dict.fromkeys(source.recording for source in setup.sources)
-    notes = sum((recordings[key].notes for key in used), ()) + sum((n for _, n in selected), ())
-    return Prepared(split(data, setup.estimation, setup.validation), notes)
+    @property
+    def validation(self) -> Dataset:
+        return self.split.trial(()).target
+
+
+def prepare(setup: Setup, recordings: Recordings, progress: Progress | None = None) -> Prepared:
+    """Run the steps and split the result.
+
+    The estimation data come from a run of their own, in which every other raw row is blanked
+    first. So no step, whatever it does, can carry validation data into them or into its constants.
+    """
+    progress = progress or Progress()
+    raw = raw_experiments(setup, recordings)
+    runs, steps = run_setup(setup, raw, setup.steps, progress.part(0, 0.4))
+    parts = split(_dataset(setup, runs), setup.estimation, setup.validation)
+    if setup.steps or any(n.name in ("resampled", "joined") for run in runs for n in run.notes):
+        blanked = [
+            [
+                _only(part, run, [s for s in parts.estimation if s.experiment == i])
+                for part in tables
+            ]
+            for i, (tables, run) in enumerate(zip(raw, runs, strict=True))
+        ]
+        sealed, steps = run_setup(setup, blanked, setup.steps, progress.part(0.4, 0.7))
+        if steps != setup.steps:
+            runs = run_setup(setup, raw, steps, progress.part(0.7, 1))[0]
+            parts = replace(parts, data=_dataset(setup, runs))
+        parts = replace(parts, sealed=_dataset(setup, sealed))
+    notes = sum((recordings[key].notes for key in setup.recordings), ())
+    notes += sum((run.notes for run in runs), ())
+    return Prepared(parts, notes, steps)
+
+
+def run_setup(
+    setup: Setup, raw: list[list[Signals]], steps: Sequence[Step], progress: Progress
+) -> tuple[list[Signals], tuple[Step, ...]]:
+    return run_steps([join(parts) for parts in raw], steps, setup.inputs, setup.outputs, progress)
+
+
+def raw_experiments(setup: Setup, recordings: Recordings) -> list[list[Signals]]:
+    """For each experiment, its tables with distinct channel names, on one clock."""
+    channels = setup.raw_channels(recordings)
+    inputs, outputs = (
+        roles_before_each(setup.steps, channels, names)[0]
+        for names in (setup.inputs, setup.outputs)
+    )
+    experiments = []
+    for number, source in enumerate(setup.sources, 1):
+        tables = source.tables(recordings)
+        names = distinct_channels([table.channels for table in tables])
+        if missing := (inputs | outputs) - {c.name for part in names for c in part}:
+            raise FreerunError(
+                f"Experiment {number} ({recordings[source.recording].name}) has no channel "
+                f"'{min(missing)}'. Give its channels the names that the others have."
+            )
+        epochs = [table.epoch for table in tables if table.epoch is not None]
+        parts = []
+        for table, own in zip(tables, names, strict=True):
+            timed = table.time is not None or table.sample_time
+            # Among joined tables, a typed sample time is for those that have none.
+            part = table.signals(None if timed and source.beside else setup.sample_time)
+            if part.stamps is not None and len(epochs) == len(tables) > 1:
+                late = (table.epoch or 0.0) - min(epochs)
+                part = replace(part, stamps=part.stamps + late, origin=part.origin + late)
+            parts.append(replace(part, channels=own, inputs=inputs - outputs, outputs=outputs))
+        experiments.append(parts)
+    return experiments
+
+
+def _dataset(setup: Setup, runs: list[Signals]) -> Dataset:
+    return Dataset.combine([run.dataset(setup.inputs, setup.outputs) for run in runs])
+
+
+def _only(raw: Signals, prepared: Signals, spans: list[Span]) -> Signals:
+    """The raw signals, blanked outside the times that these prepared rows cover."""
+    time = raw.time + (raw.origin - prepared.origin)
+    slack = 0.3 * min(prepared.step, float(np.nanmax(time) - np.nanmin(time)) / len(time))
+    kept = np.zeros(len(time), bool)
+    for span in spans:
+        start = span.start * prepared.step - slack if span.start else -np.inf
+        stop = span.stop * prepared.step - slack if span.stop < len(prepared) else np.inf
+        kept |= (time >= start) & (time < stop)
+    return raw if kept.all() else raw.mapped(lambda column, _: np.where(kept, column, np.nan))

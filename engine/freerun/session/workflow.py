@@ -6,8 +6,11 @@ from concurrent.futures import Executor
 from freerun.analysis.scores import Scores, score
 from freerun.analysis.validation import Validation
 from freerun.core import Diagnostic, Progress, Value
+from freerun.data.health import check_health
+from freerun.data.preparation import Step
 from freerun.data.recording import Recording
 from freerun.methods.base import Fit, Method
+from freerun.session.health import is_artefact
 from freerun.session.setup import Prepared, Setup, prepare
 from freerun.studies.refits import RUNS, Refits, refit
 
@@ -23,6 +26,7 @@ class Result(Value):
     fit: Fit
     scores: Scores
     diagnostics: tuple[Diagnostic, ...]  # of the data, the fit and the validation
+    steps: tuple[Step, ...] = ()  # the preparation, with the constants that it learnt
     refits: Refits | None = None
 
     def validation(self, prepared: Prepared) -> Validation:
@@ -34,16 +38,26 @@ def identify(
     data: int, setup: Setup, recordings: Mapping[int, Recording], method: Method, progress: Progress
 ) -> Result:
     progress.report(0, "preparing")
-    prepared = prepare(setup, recordings)
+    prepared = prepare(setup, recordings, progress.part(0, 0.05))
     fit = method.fit(prepared.split.estimation_data, progress.part(0.05, 0.8))
     validation = _validation(fit, setup, prepared)
+    scores = score(validation, prepared.split, progress.part(0.8, 0.95))
+    own = [d for d in fit.diagnostics if not is_artefact(d, setup, recordings)]
+    health = check_health(prepared.data, prepared.notes, progress.part(0.95, 1))
+    # A fit knows its orders, and so judges the inputs better than the health check can.
+    judged = {"poor-input", "collinear-inputs", "feedback", "constant"}
     return Result(
         data=data,
         setup=setup,
         method=method,
         fit=fit,
-        scores=score(validation, prepared.split, progress.part(0.8, 1)),
-        diagnostics=prepared.notes + fit.diagnostics + validation.diagnostics,
+        scores=scores,
+        diagnostics=(
+            *(f.diagnostic for f in health if f.diagnostic.name not in judged),
+            *own,
+            *validation.diagnostics,
+        ),
+        steps=prepared.steps,
     )
 
 
@@ -56,7 +70,7 @@ def with_refits(
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Result:
-    prepared = prepare(result.setup, recordings)
+    prepared = prepare(result.setup, recordings, progress.silent())
     refits = refit(
         result.fit,
         prepared.split.estimation_data,

@@ -88,3 +88,24 @@ def test_as_a_process(tmp_path):
     assert result.returncode == 2
     assert "empty" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_check_gives_a_remedy_that_fit_takes(freerun, rig):
+    assert freerun("check", rig, *CHANNELS).out == "No faults found.\n"
+    drift = ("--prepare", "derive name='bad flow' expression='`Flow :ok: x` + max(t, 0) / 20'")
+    channels = ("--input", "valve", "--output", "bad flow", *drift)
+    (finding,) = freerun("check", rig, *channels, "--json").json["findings"]
+    remedy = finding["remedy"]["arguments"]
+    fit = freerun("fit", rig, *channels, *remedy, "--method", "oe", "--json").json
+    assert (finding["name"], fit["diagnostics"]) == ("drift", [])
+    assert fit["preparation"][1]["slopes"][0][0] == pytest.approx(0.05, rel=0.05)
+
+
+def test_files_are_joined_as_channels(freerun, rig, tmp_path):
+    lines = [line.split(",") for line in rig.read_text().splitlines()]
+    for name, column in (("u.csv", 1), ("y.csv", 2)):
+        (tmp_path / name).write_text("".join(f"{cells[0]},{cells[column]}\n" for cells in lines))
+    files = (tmp_path / "u.csv", tmp_path / "y.csv")
+    joined = freerun("fit", *files, "--join", "-i", 2, "-o", 4, "--json").json
+    whole = freerun("fit", rig, *CHANNELS, "--json").json
+    assert joined["parameters"] == pytest.approx(whole["parameters"])

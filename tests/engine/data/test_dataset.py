@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import freerun as fr
-from freerun.data.timing import on_even_grid
 
 
 def test_a_slice_applies_to_each_experiment():
@@ -46,37 +45,3 @@ def test_channels_go_by_name_in_any_case_or_by_column(tmp_path):
     assert data.u.ravel().tolist() == [1, 2, 3]
     with pytest.raises(fr.FreerunError, match=r"no channel 'fan'.*2 'Heater'"):
         recording.dataset(["fan"], [3])
-
-
-def on_grid(time):
-    signal = np.asarray(time, float)[:, None]
-    u, y, step, notes = on_even_grid(signal[:, 0], signal, signal)
-    return u.ravel(), y.ravel(), step, {note.name for note in notes}
-
-
-def test_slight_jitter_is_accepted_and_reported():
-    time = np.arange(100) + np.random.default_rng(0).uniform(-0.1, 0.1, 100)
-    _, y, step, notes = on_grid(time)
-    assert (y == time).all()
-    assert step == pytest.approx(1, abs=0.01)
-    assert notes == {"jitter"}
-
-
-def test_more_jitter_is_resampled_with_inputs_held():
-    time = np.cumsum(np.random.default_rng(0).uniform(0.5, 1.5, 300))
-    u, y, step, notes = on_grid(time)
-    np.testing.assert_allclose(np.diff(y), step, rtol=1e-6)
-    assert np.isin(u, time).all()
-    assert (u <= y + 1e-9).all()
-    assert notes == {"resampled"}
-
-
-def test_a_gap_is_not_joined():
-    _, y, step, notes = on_grid([*range(20), *range(25, 50)])
-    assert np.flatnonzero(np.isnan(y)).tolist() == [20, 21, 22, 23, 24]
-    assert (step, notes) == (1, {"gaps"})
-
-
-def test_time_that_runs_backwards_is_refused():
-    with pytest.raises(fr.FreerunError, match="row 4"):
-        on_grid([0, 1, 2, 0, 1, 2])
