@@ -50,11 +50,10 @@ def find_drift(u: Floats, y: Floats) -> Drift:
     for slowest in (count / 100, count / 30, count / 12):
         line = _line(output, inputs, slowest)
         chance = 2.5 * (widest.columns - line.columns) / widest.independent_rows
-        # A wandering disturbance lets the widest bank fit better without any slow response.
-        beyond_doubt = (
-            slowest > count / 20 and line.certainty > 2 * _CERTAIN and not is_step_test(u[span])
-        )
-        if beyond_doubt or np.log(line.loss / widest.loss) < 0.2 + chance:
+        allowed = 0.2 + chance
+        if slowest > count / 20 and line.certainty > 2 * _CERTAIN and not is_step_test(u[span]):
+            allowed += 1  # a wandering disturbance also lets the widest bank fit better
+        if np.log(line.loss / widest.loss) < allowed:
             level = np.std((output - line.change * np.linspace(0, 1, count))[known])
             is_clear = bool(line.certainty > _CERTAIN and abs(line.change) > 0.5 * level)
             return Drift(line.change / int((count - 1) * stride), line.change, is_clear)
