@@ -51,7 +51,7 @@ LIGHT = Theme(
         "estimation": "#2f7ed8",
         "validation": "#e08a1e",
     },
-    models=("#1273d4", "#e8650d", "#0f9d6b", "#c2409a", "#7a5bd6", "#b08900", "#0aa2c0", "#d03434"),
+    models=("#1273d4", "#e8650d", "#0f9d6b", "#c2409a", "#b08900", "#7a5bd6", "#0aa2c0", "#d03434"),
 )
 DARK = Theme(
     window="#23272e",
@@ -71,7 +71,7 @@ DARK = Theme(
         "estimation": "#559df0",
         "validation": "#f0a742",
     },
-    models=("#55a7ff", "#ff9142", "#3ccf98", "#ee7cc8", "#ab94f7", "#e3c13d", "#45cfe8", "#ff6b6b"),
+    models=("#55a7ff", "#ff9142", "#3ccf98", "#ee7cc8", "#e3c13d", "#ab94f7", "#45cfe8", "#ff6b6b"),
 )
 CHOICES = ("system", "light", "dark")
 

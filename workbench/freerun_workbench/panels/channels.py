@@ -32,8 +32,9 @@ class ChannelList(Grid):
         self._names = []
         if setup:
             table = first_table(self._document.session, setup)
-            self._names = [channel.name for channel in table.channels]
-            for i, channel in enumerate(table.channels):
+            channels = setup.channels(self._document.session.recordings)
+            self._names = [channel.name for channel in channels]
+            for i, channel in enumerate(channels):
                 is_time = i == table.time_channel
                 tip = channel.label + "\nThe time stamps" * is_time
                 name = Cell(

@@ -9,7 +9,7 @@ from freerun.analysis.charts.description import Chart
 _GAP = 6
 # In lines of text.
 _LEFT, _RIGHT = 5.8, 1.3
-_LEAST_WIDTH, _LEAST_STRIP, _LEAST_HEIGHT, _LEAST_SQUARE = 8, 3.2, 6, 9
+_LEAST_WIDTH, _LEAST_STRIP, _LEAST_HEIGHT, _LEAST_SQUARE = 8, 3, 6, 9
 _LEVEL_LABEL = 6.5  # the added width for y labels that are written level
 _ROWS_PER_AXIS = 6  # a tall stack scrolls, so it repeats its x axis
 

@@ -112,8 +112,7 @@ class Frame(QGraphicsWidget):
         painter.setPen(QColor(theme.text))
         painter.setFont(self.font())
         if self._labels_x:
-            below = QRectF(area.left(), area.bottom() + line + 7, area.width(), line)
-            _write(painter, below, plot.x.label)
+            _write_across(painter, area, area.bottom() + line + 7, plot.x.label)
         if self._level_label:
             self._write_level(painter, area, line)
         else:
@@ -121,7 +120,7 @@ class Frame(QGraphicsWidget):
         bold = QFont(self.font())
         bold.setBold(True)
         painter.setFont(bold)
-        _write(painter, QRectF(area.left(), area.top() - line - 3, area.width(), line), plot.title)
+        _write_across(painter, area, area.top() - line - 3, plot.title)
 
     def _write_level(self, painter: QPainter, area: QRectF, line: float) -> None:
         room = area.left() - _TICK_ROOM * line
@@ -139,6 +138,13 @@ class Frame(QGraphicsWidget):
         for row, text in enumerate(lines):
             _write(painter, QRectF(-area.bottom() - 4, left + row * line, room, line), text)
         painter.restore()
+
+
+def _write_across(painter: QPainter, pane: QRectF, top: float, text: str) -> None:
+    """Centred on the pane, reaching into the left margin if it must."""
+    metrics = QFontMetricsF(painter.font())
+    left = max(min(pane.left(), pane.right() - metrics.horizontalAdvance(text) - 2), 0)
+    _write(painter, QRectF(left, top, pane.right() - left, metrics.height()), text)
 
 
 def _write(painter: QPainter, box: QRectF, text: str) -> None:

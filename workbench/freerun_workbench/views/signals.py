@@ -52,7 +52,8 @@ def _chart(scene: Scene, _choices: Choices) -> Chart:
         caption = "Drag the bars to choose the ranges. Scroll to zoom; double-click to see all."
         return replace(signals_chart(split.data, split), caption=caption)
     table = first_table(scene.session, scene.setup)
-    names = [c.name for i, c in enumerate(table.channels) if i != table.time_channel]
+    channels = scene.setup.channels(scene.session.recordings)
+    names = [c.name for i, c in enumerate(channels) if i != table.time_channel]
     if not names:
         raise FreerunError("This table holds only time stamps. Open a file with signals in it.")
     everything = scene.setup.replace(

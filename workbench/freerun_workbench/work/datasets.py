@@ -11,7 +11,7 @@ def first_table(session: Session, setup: Setup) -> Table:
 
 
 def recordings_of(session: Session, setup: Setup) -> list[Recording]:
-    return [session.recordings[source.recording] for source in setup.sources]
+    return [session.recordings[key] for key in setup.recordings]
 
 
 def unused_name(session: Session, name: str) -> str:

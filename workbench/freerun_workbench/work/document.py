@@ -71,7 +71,7 @@ class Document(QObject):
     def edit(self, text: str, session: Session, **selection: Any) -> None:
         """Make an undoable change. Undoing it also brings back what was selected."""
         before, after = (self.session, self.selection), replace(self.selection, **selection)
-        self.history.push(_Edit(text, self._show, before, (session, after)))
+        self.history.push(_Edit(text, self._return_to, before, (session, after)))
 
     def choose(self, text: str, **choices: Any) -> None:
         """Change the current data set's `Setup`."""
@@ -102,6 +102,10 @@ class Document(QObject):
     def restore(self, state: dict[str, Any]) -> None:
         unticked = frozenset(map(int, state.get("unticked", ())))
         self.select(data=state.get("data"), result=state.get("result"), unticked=unticked)
+
+    def _return_to(self, session: Session, selection: Selection) -> None:
+        """Ticks are no edits, so undo leaves them as they are now."""
+        self._show(session, replace(selection, unticked=self.selection.unticked))
 
     def _show(self, session: Session, wanted: Selection) -> None:
         data = _or_newest(wanted.data, list(session.datasets))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from freerun.analysis.charts.description import Axis, Band, Chart, Line, Mark, Plot, Rule
-from freerun.analysis.charts.subjects import ALL, Channels, Subject, predicting
+from freerun.analysis.charts.subjects import ALL, Channels, Subject, pair_title, predicting
 from freerun.analysis.residuals import residual_test
 from freerun.core import Floats, Integers
 
@@ -21,13 +21,13 @@ def residuals_chart(subjects: Sequence[Subject], basis: str, channels: Channels 
             (s, t.lags[t.lags > 0], t.autocorrelation[1:, i], t.autocorrelation_bound[i])
             for s, t in tests
         ]
-        row = [_plot(own, f"{output.name} error with itself", "own lags")]
+        row = [_plot(own, f"{output.name} error, with itself", "own lags")]
         for j, input in channels.inputs(model):
             cross = [
                 (s, t.lags, t.cross_correlation[:, i, j], t.cross_correlation_bound[i, j])
                 for s, t in tests
             ]
-            row.append(_plot(cross, f"{output.name} error with {input.name}", "cross lags"))
+            row.append(_plot(cross, f"{pair_title(output, input)} error", "cross lags"))
         rows.append(row)
     return Chart.grid(
         rows,
