@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from freerun import Cancelled, FreerunError, Progress
-from freerun.readers import ReadOptions, limits, preview, read
+from freerun.readers import ReadOptions, applicable_options, limits, preview, read, read_text
 
 TABLE = "t,y\n0,1\n1,2\n2,4\n"
 
@@ -11,7 +11,7 @@ TABLE = "t,y\n0,1\n1,2\n2,4\n"
 @pytest.fixture(scope="module")
 def long_file(tmp_path_factory):
     """Several pieces of text, with a torn line far down."""
-    lines = [f"{n};{n % 7},{'5' * 40}\r\n" for n in range(100_000)]
+    lines = [f"{n};{n % 7},{'5' * 70}\r\n" for n in range(100_000)]
     lines[90_000] = "9\r\n"
     path = tmp_path_factory.mktemp("long") / "long.csv"
     path.write_text("Rig 4\r\nn;y\r\n" + "".join(lines), newline="")
@@ -104,3 +104,21 @@ def test_a_preview_gives_the_first_rows_and_the_guesses(long_file):
         first_data_row=3,
         time_column=0,
     )
+
+
+def test_a_paste_is_read_as_a_file_is(saved):
+    text = "Zeit (s)\tT (°C)\r\n0\t1,5\r\n1\t2,5\r\n2\t2\r\n"
+    recording = read_text(text, "clipboard")
+    assert (recording.name, recording.tables) == ("clipboard", read(saved(text)).tables)
+    with pytest.raises(FreerunError, match="encoding does not apply"):
+        read_text(text, encoding="utf-8")
+
+
+def test_options_for_other_formats_are_refused(saved):
+    for options in ({"sheet": "1"}, {"sample_type": "int8", "channel_count": 1}):
+        with pytest.raises(FreerunError, match="does not apply"):
+            read(saved(TABLE), **options)
+
+
+def test_a_file_of_unknown_bytes_offers_the_raw_options(saved):
+    assert {"encoding", "sample_type"} <= set(applicable_options(saved(bytes(99))))

@@ -166,6 +166,18 @@ def test_runs_side_by_side_are_a_table_each(saved):
     assert found == [((1, 2), 4, 1), ((3, 4), 3, 2)]
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        [f"2024-03-04T01:00:{n:02}+01:00" for n in range(9)],
+        [1709510400000 + 1000 * n for n in range(9)],
+        [45355 + n / 24 for n in range(9)],
+    ],
+)
+def test_dates_tell_when_the_record_began(reading, written):
+    assert reading(record("date,y", written))[0].epoch == 1709510400
+
+
 def test_a_restart_begins_a_new_table(saved):
     recording = read(saved(record("time,y", [*range(10), *range(0, 12, 2)])))
     found = [(t.name, len(t.values), t.sample_time) for t in recording.tables]

@@ -1,21 +1,22 @@
 """What libraries say on the side, turned into notes on the recording."""
 
+import io
 import logging
 import threading
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 
 from freerun.readers.job import Job, warning
 
 _MOST_NOTES = 5
-_WARNINGS = threading.Lock()  # the filters belong to the process, so only one thread may swap them
+_PROCESS_WIDE = threading.Lock()  # held while the warning filters or standard output are swapped
 
 
 @contextmanager
 def warnings_as_notes(job: Job, harmless: str = r"(?!)") -> Iterator[None]:
     """`harmless` is a pattern for the start of warnings that say nothing about the numbers."""
-    with _WARNINGS, warnings.catch_warnings(record=True) as caught:
+    with _PROCESS_WIDE, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", UserWarning)
         warnings.filterwarnings("ignore", harmless)
@@ -40,6 +41,12 @@ def logs_as_notes(job: Job, loggers: Iterable[logging.Logger]) -> Iterator[None]
         for logger in loggers:
             logger.removeFilter(divert)
     _add(job, messages)
+
+
+@contextmanager
+def without_printing() -> Iterator[None]:
+    with _PROCESS_WIDE, redirect_stdout(io.StringIO()):
+        yield
 
 
 def _add(job: Job, messages: list[str]) -> None:

@@ -18,6 +18,7 @@ _PIECE = 1 << 20
 _MATRIX, _COMPRESSED = 14, 15  # types of element
 _PLAIN_TYPES = (1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18)
 _CHARACTERS, _SPARSE, _LAST_NUMERIC, _OPAQUE = 4, 5, 15, 17  # classes of array
+_MOST_BARE_STRUCTS = 1000
 _COMPLEX = 1 << 11
 
 
@@ -31,7 +32,9 @@ def check_file(path: Path, progress: Progress) -> None:
         elif header[-4:] in (b"\0\2IM", b"\2\0MI"):
             _check_version_7_3(path, progress)
         else:
-            _Version5("<" if header.endswith(b"IM") else ">", progress).check(stream)
+            order = "<" if header.endswith(b"IM") else ">"
+            (objects_at,) = struct.unpack(f"{order}Q", header[-12:-4])
+            _Version5(order, progress).check(stream, objects_at)
 
 
 def _check_version_7_3(path: Path, progress: Progress) -> None:
@@ -100,12 +103,12 @@ class _Version5:
         self._order, self._progress = order, progress
         self._values = self._bytes = 0
 
-    def check(self, stream: BinaryIO) -> None:
+    def check(self, stream: BinaryIO, objects_at: int) -> None:
         position, end = _HEADER_BYTES, stream.seek(0, io.SEEK_END)
         while position < end:
             stream.seek(position)
             kind, size = self._numbers(self._take(stream, 8))
-            position += 8 + size
+            holds_objects, position = position == objects_at, position + 8 + size
             source: BinaryIO | _Inflated = stream
             if kind == _COMPRESSED:
                 source = _Inflated(stream, size)
@@ -114,11 +117,11 @@ class _Version5:
                 raise _damaged()
             self._bytes += size
             check_size(self._bytes / VALUE_BYTES)
-            self._array(source, size)
+            self._array(source, size, holds_objects)
 
-    def _array(self, source: BinaryIO | _Inflated, left: int) -> None:
+    def _array(self, source: BinaryIO | _Inflated, left: int, holds_objects: bool = False) -> None:
         self._progress.check()
-        flags = parts = arrays = 0
+        flags = parts = arrays = cells = 0
         while left >= 8:
             kind, size = self._numbers(tag := self._take(source, 8))
             if kind >> 16:  # up to four bytes of data share the tag
@@ -134,16 +137,23 @@ class _Version5:
                 continue
             if kind not in _PLAIN_TYPES:
                 raise _damaged()
+            if holds_objects and parts == 3:  # these bytes are a short header and an array
+                self._array(source, self._numbers(self._take(source, 16))[3])
+                return
             start += self._take(source, padded)
             if parts == 0:
                 flags = self._numbers(start[:8])[0]
-            elif parts == 1 and flags & 0xFF not in (_SPARSE, _OPAQUE):
-                self._values += math.prod(self._numbers(start[:size]))
+            elif parts == 1 and not holds_objects and flags & 0xFF not in (_SPARSE, _OPAQUE):
+                cells = math.prod(self._numbers(start[:size]))
+                self._values += cells
                 check_size(self._values)
             parts += 1
         kind, imaginary = flags & 0xFF, bool(flags & _COMPLEX)
         expected = 4 + 2 * (kind == _SPARSE) + imaginary
         if _CHARACTERS <= kind <= _LAST_NUMERIC and (arrays or parts != expected):
+            raise _damaged()
+        # Each element of a cell or struct array holds an array, unless the struct has no fields.
+        if kind < _CHARACTERS and cells > max(arrays, _MOST_BARE_STRUCTS):
             raise _damaged()
 
     def _numbers(self, data: bytes) -> tuple[int, ...]:

@@ -3,14 +3,16 @@
 import ast
 import io
 import logging
+import traceback
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from freerun.core import FreerunError
-from freerun.readers.formats.libraries import logs_as_notes
+from freerun.readers.formats.libraries import logs_as_notes, without_printing
 from freerun.readers.formats.mdf_blocks import check_blocks
 from freerun.readers.job import Job
 from freerun.readers.limits import check_size, weight
@@ -34,20 +36,34 @@ def signals(path: Path, job: Job) -> Iterator[Signal]:
     with path.open("rb") as stream, logs_as_notes(job, [logging.getLogger("asammdf")]):
         finished = check_blocks(stream, job.progress)
         stream.seek(0)
-        # The library mends an unfinished file in place, so it gets a copy. Decoding bus messages
-        # would open the databases that the file names.
+        # The library mends an unfinished file in place, so it gets a copy.
         content = stream if finished else io.BytesIO(stream.read())
-        with MDF(content, process_bus_logging=False, add_array_components=False) as file:
+        with _opened(MDF, content) as file:
             check_size(sum(map(_claimed_size, file.groups)))
             for number in range(len(file.groups)):
                 job.report(0.5 * number / len(file.groups))
                 yield from _group_signals(file, number, job)
 
 
+def _opened(library: Any, content: BinaryIO) -> Any:
+    try:
+        # Decoding bus messages would open the databases that the file names.
+        return library(content, process_bus_logging=False, add_array_components=False)
+    except Exception as error:
+        # The half-built reader would fail again as it is collected, and print a traceback.
+        for frame, _ in traceback.walk_tb(error.__traceback__):
+            if type(reader := frame.f_locals.get("self")).__name__ == "MDF4":
+                with suppress(AttributeError):
+                    reader.close()  # type: ignore[union-attr]
+        raise
+
+
 def _claimed_size(group: Any) -> float:
     records = group.channel_group
-    values = records.cycles_nr * len(group.channels)
-    return float(max(values, weight(records.cycles_nr, records.samples_byte_nr * bool(values))))
+    record_bytes = records.samples_byte_nr + records.invalidation_bytes_nr
+    # A group with no channels holds the text of another, and those two fields mean something else.
+    each = max(len(group.channels), weight(1, record_bytes)) if group.channels else 0
+    return float(records.cycles_nr * each)
 
 
 def _group_signals(file: Any, number: int, job: Job) -> Iterator[Signal]:
@@ -66,9 +82,10 @@ def _group_signals(file: Any, number: int, job: Job) -> Iterator[Signal]:
             wanted.append((None, number, index))
     if not wanted or not count:
         return
-    found = file.select(
-        wanted, record_count=job.rows, ignore_value2text_conversions=True, copy_master=False
-    )
+    with without_printing():  # it dumps a damaged group to standard output
+        found = file.select(
+            wanted, record_count=job.rows, ignore_value2text_conversions=True, copy_master=False
+        )
     if len(found[0].timestamps) < min(count, job.rows or count):
         raise FreerunError(f"Group {number + 1} has lost some of its records. Export it again.")
     time, timed = None, False

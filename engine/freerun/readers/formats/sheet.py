@@ -13,7 +13,7 @@ from freerun.readers.grid.layout import HEAD_ROWS, find_layout
 from freerun.readers.grid.samples import Entries, Samples
 from freerun.readers.grid.tables import build_tables
 from freerun.readers.job import Job, Reading
-from freerun.readers.options import Decimal
+from freerun.readers.options import Decimal, ReadOptions
 from freerun.readers.text.dialect import Dialect
 
 Cells = list[list[Any]]
@@ -64,13 +64,8 @@ def _is_value(cell: Any) -> bool:
     return not isinstance(cell, str) or cell.lstrip(" +-")[:1].isdigit()
 
 
-def read_area(rows: Cells, left: int, job: Job) -> Reading:
-    """Column numbers, in the options and in the result, are those of the sheet."""
-    options = job.options
-    if options.time_column:
-        inside = left < options.time_column <= left + len(rows[0])
-        column = options.time_column - left if inside else None
-        options = options.replace(time_column=column)
+def read_area(rows: Cells, left: int, options: ReadOptions, job: Job) -> Reading:
+    """`options` counts the columns of the area, and the result those of the sheet."""
     _restore_midnights(rows)
     head = rows[: (options.first_data_row or options.header_row or 0) + HEAD_ROWS]
     stated = options.decimal or _decimal_of(rows)
@@ -107,12 +102,13 @@ def _restore_midnights(rows: Cells) -> None:
 
 
 def _decimal_of(rows: Cells) -> Decimal | None:
-    """The decimal sign of numbers that are stored as text."""
+    """The decimal sign of numbers that are stored as text. Titles above the values have no say."""
+    first = next((n for n, row in enumerate(rows) if set(map(type, row)) != {str}), 0)
     lines = [
         "\t".join(x for x in row if isinstance(x, str)) if str in map(type, row) else ""
-        for row in rows
+        for row in rows[first:]
     ]
-    return Dialect("tab").with_decimal(lines, 1).stated_decimal
+    return Dialect("tab").with_decimal(lines, first + 1).stated_decimal
 
 
 def _texts(cells: Sequence[Any], decimal: Decimal) -> list[str]:

@@ -8,24 +8,30 @@ from zipfile import ZipFile
 
 from freerun.core import FreerunError
 from freerun.readers.formats.sheet import Cells, read_area, side_by_side
+from freerun.readers.formats.sheet_span import check_archive, check_span, far_cell
 from freerun.readers.grid.layout import HEAD_ROWS
 from freerun.readers.job import Job, Reading, agreed, warning, within
 from freerun.readers.limits import VALUE_BYTES, check_size
 
-_SPARSE_CELLS = 5_000_000  # a sheet may span this many cells, however few it fills
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
 def read(path: Path, job: Job) -> Reading:
     readings: dict[str, Reading] = {}
     failures: dict[str, str] = {}
+    chosen, used = job.options.time_column, False
     for name, left, rows in _areas(path, job):
+        inside = not chosen or left < chosen <= left + len(rows[0])
+        used |= inside
+        options = job.options.replace(time_column=chosen and (chosen - left if inside else None))
         try:
-            readings[name] = read_area(rows, left, job)
+            readings[name] = read_area(rows, left, options, job)
         except FreerunError as error:
             failures[name] = f"Sheet '{name}': {error}"
     if not readings:
         raise FreerunError(next(iter(failures.values()), "Its sheets hold no table of numbers."))
+    if not used:
+        raise FreerunError(f"No table reaches column {chosen}. Set time_column to another.")
     tables = [
         table.replace(name=f"{name} {table.name}".strip())
         for name, reading in readings.items()
@@ -41,7 +47,7 @@ def _areas(path: Path, job: Job) -> Iterator[tuple[str, int, Cells]]:
     """Each table's name, the number of columns to its left, and its rows from the sheet's first."""
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
-    size = _unpacked_size(path)
+    size = _unpacked_size(path, job)
     try:
         # From a stream the library goes by the content, and from a path by the extension.
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
@@ -52,8 +58,7 @@ def _areas(path: Path, job: Job) -> Iterator[tuple[str, int, Cells]]:
                 if sheet.start is None:
                     continue
                 span = (sheet.start[0] + sheet.height) * sheet.width
-                if span > max(_SPARSE_CELLS, size):
-                    raise _far_cell()
+                check_span(span, size)
                 check_size(cells := cells + span)
                 areas = side_by_side(_rows(sheet, job))
                 if not areas:
@@ -68,7 +73,7 @@ def _areas(path: Path, job: Job) -> Iterator[tuple[str, int, Cells]]:
         raise FreerunError("It is protected by a password. Save a copy without one.") from None
     except CalamineError as error:
         if "limit exceeded" in str(error):
-            raise _far_cell() from None
+            raise far_cell() from None
         raise
 
 
@@ -91,7 +96,7 @@ def _chosen(names: list[str], wanted: str | None) -> list[str]:
     return found
 
 
-def _unpacked_size(path: Path) -> int:
+def _unpacked_size(path: Path, job: Job) -> int:
     with path.open("rb") as stream:
         if stream.read(2) != b"PK":
             return path.stat().st_size
@@ -103,11 +108,5 @@ def _unpacked_size(path: Path) -> int:
             # This also finds a member that unpacks to more than it claims.
             if broken := archive.testzip():
                 raise FreerunError(f"Its part {broken} is damaged. Copy or save it again.")
+            check_archive(archive, size, job.progress)
     return size
-
-
-def _far_cell() -> FreerunError:
-    return FreerunError(
-        "A sheet spans more cells than the limit allows, most of them empty. Delete the cells "
-        "that lie far from the data (Ctrl+End finds the last), and save it again."
-    )

@@ -25,17 +25,19 @@ class Stamps:
     line_of: Callable[[int], int]
     whole_file: bool  # if not, later rows may yet settle the date order
 
-    def elapsed(self, options: ReadOptions) -> tuple[Floats, DateOrder | None]:
-        """Seconds from the first stamp, and the date order where the dates settle it."""
+    def elapsed(self, options: ReadOptions) -> tuple[Floats, float | None, DateOrder | None]:
+        """Seconds from the first stamp, its seconds from 1970, and the date order if settled."""
         if np.isnan(self.dates).all():
-            return _from_first(_across_midnight(self.clocks)), None
+            return _from_first(_across_midnight(self.clocks)), None, None
         clocks = np.zeros_like(self.dates) if np.isnan(self.clocks).all() else self.clocks
         order, settled = self._order(clocks, options.date_order)
         midnights = _midnights(self.dates, order)
         if not self.zoned:
             clocks = clocks - self._offsets(midnights + clocks, options.time_zone)
         # Days and seconds stay apart until here, which keeps the digits of fast records.
-        return _from_first(_from_first(midnights) + clocks), order if settled else None
+        seconds = _from_first(_from_first(midnights) + clocks)
+        first = np.isfinite(seconds).argmax()
+        return seconds, float(midnights[first] + clocks[first]), order if settled else None
 
     def _order(self, clocks: Floats, stated: DateOrder | None) -> tuple[DateOrder, bool]:
         if np.nanmin(self.dates) >= 1000 * FIELD**2:

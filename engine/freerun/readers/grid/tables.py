@@ -129,13 +129,12 @@ def _tables(
         spectrum = any(found.name == "spectrum" for found in notes)
         return [table.replace(sample_time=None if spectrum else stated)]
     place = indices.index(base.column)
+    table = table.replace(time_channel=place, epoch=base.epoch)
     seconds = base.seconds(values[:, place])
     tables = []
     for rows in split_at_restarts(seconds):
         time, step = _timing(seconds[rows], stated, notes)
-        tables.append(
-            table.replace(values=values[rows], time=time, time_channel=place, sample_time=step)
-        )
+        tables.append(table.replace(values=values[rows], time=time, sample_time=step))
     return tables
 
 
@@ -167,6 +166,8 @@ def _rows_to_keep(samples: Samples, run: _Run, notes: list[Diagnostic]) -> Mask:
     measured = np.zeros_like(keep) if signals else keep
     for values in [x for x in signals if not is_counter(x)] or signals:
         measured |= np.isfinite(values)
+        if measured.all():
+            break
     keep = np.isfinite(run.base.written)
     _report(samples, measured & ~keep, notes, "no-time", "Rows without a time were skipped")
     # A logger's events have a time but no readings, and fall between the samples.

@@ -25,6 +25,7 @@ _TRIAL_ROWS = 100_000
 _FEWEST_UNNAMED = 8  # rows needed to tell time from a signal by its steps alone
 _EPOCH = (9e8, 4e9)  # seconds since 1970, for the years 1998 to 2096
 _SERIAL_DAYS = (30_000, 70_000)  # a spreadsheet's dates
+_SERIAL_1970 = 25_569
 _LOGGER_STEPS = (1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1200, 1800, 3600)
 
 
@@ -38,6 +39,7 @@ class TimeBase:
     unit: ClockUnit | None = None
     date_order: DateOrder | None = None
     notes: tuple[Diagnostic, ...] = ()
+    epoch: float | None = None  # for dates: seconds from 1970 to time zero
 
     def seconds(self, written: Floats) -> Floats:
         if not self.origin:
@@ -172,12 +174,12 @@ def _from_stamps(samples: Samples, column: int, options: ReadOptions, whole: boo
     clocked = next((i for i in stamps if np.isfinite(samples.column(i)).any()), column)
     example = layout.block.columns[clocked].example
     dates, clocks = samples.dates(dated), samples.column(clocked)
-    seconds, order = Stamps(dates, clocks, has_zone(example), samples.line_of, whole).elapsed(
-        options
-    )
+    seconds, epoch, order = Stamps(
+        dates, clocks, has_zone(example), samples.line_of, whole
+    ).elapsed(options)
     channel = Channel(name=layout.channels[column].name or "time", unit="s")
     if not re.fullmatch(r"\d+:\d\d", example) or np.isfinite(dates).any():
-        return TimeBase(column, channel, seconds, date_order=order)
+        return TimeBase(column, channel, seconds, date_order=order, epoch=epoch)
     if options.time_unit not in ("s", "min"):
         raise FreerunError(
             f"Line {samples.line_of(0)}: {example} may be hours and minutes, or minutes and "
@@ -207,8 +209,8 @@ def _from_numbers(samples: Samples, column: int, options: ReadOptions) -> TimeBa
     )
     serial = _is_serial_date(channel, values, start)
     if unit is None and (packed := packed_fields(values, "dat" in channel.name.lower())):
-        seconds, _ = Stamps(*packed, False, samples.line_of, True).elapsed(options)
-        return TimeBase(column, Channel(name=channel.name, unit="s"), seconds)
+        seconds, epoch, _ = Stamps(*packed, False, samples.line_of, True).elapsed(options)
+        return TimeBase(column, Channel(name=channel.name, unit="s"), seconds, epoch=epoch)
     notes: tuple[Diagnostic, ...] = ()
     if unit is None:
         unit = "d" if serial else since_1970 or "s"
@@ -224,4 +226,5 @@ def _from_numbers(samples: Samples, column: int, options: ReadOptions) -> TimeBa
         )
         notes = ((warning if doubtful and not since_1970 else note)("time-assumed", message),)
     origin = start if since_1970 or (serial and unit == "d") else 0.0
-    return TimeBase(column, channel, values, SECONDS[unit], origin, unit, notes=notes)
+    epoch = (origin - (0 if since_1970 else _SERIAL_1970)) * SECONDS[unit] if origin else None
+    return TimeBase(column, channel, values, SECONDS[unit], origin, unit, notes=notes, epoch=epoch)

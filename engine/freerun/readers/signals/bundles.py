@@ -94,7 +94,7 @@ def _sampling(signal: Signal) -> Hashable:
 def _fingerprint(time: Signal | None) -> Hashable:
     if time is None:
         return None
-    return time.unit or "s", hash(np.ascontiguousarray(time.values).tobytes())
+    return time.unit or "s", time.epoch, hash(np.ascontiguousarray(time.values).tobytes())
 
 
 def _tells_time(signal: Signal, leads: bool) -> bool:

@@ -106,7 +106,8 @@ def _read(bundle: Bundle, job: Job) -> Reading:
             c.name: signals[n - 1].role for c, n in zip(table.channels, table.columns, strict=True)
         }
         inputs, outputs = ([x for x in roles if roles[x] == role] for role in ("input", "output"))
-        tables.append(table.replace(inputs=inputs, outputs=outputs))
+        epoch = signals[column - 1].epoch if column and table.epoch is None else table.epoch
+        tables.append(table.replace(inputs=inputs, outputs=outputs, epoch=epoch))
     return Reading(tables, notes + reading.notes, reading.options)
 
 

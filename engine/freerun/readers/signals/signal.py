@@ -24,6 +24,7 @@ class Signal:
     start: float = 0.0  # signals with a step share a time base only if they start together
     spectrum: bool = False
     role: Literal["input", "output"] | None = None
+    epoch: float | None = None  # where it was dates: seconds from 1970 to its zero
     full_length: int | None = None  # where `values` holds only the first samples
 
     @property
@@ -39,9 +40,11 @@ class Signal:
         values = self.values
         if values.dtype.kind not in "mM" or not len(values):
             return self
+        second, epoch = np.timedelta64(1, "s"), None
         if values.dtype.kind == "M":
-            values = values - values[np.isnat(values).argmin()]
-        return replace(self, values=values / np.timedelta64(1, "s"), unit="s")
+            first = values[np.isnat(values).argmin()]
+            values, epoch = values - first, float((first - np.datetime64(0, "s")) / second)
+        return replace(self, values=values / second, unit="s", epoch=epoch)
 
 
 def even_sampling(step: float, unit: str, source: str) -> tuple[float, str] | None:

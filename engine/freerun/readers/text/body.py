@@ -14,7 +14,8 @@ import numpy as np
 from freerun.core import Progress
 from freerun.readers.grid.samples import Entries, Samples
 from freerun.readers.text.dialect import Dialect, join_quoted
-from freerun.readers.text.regular import RegularLines, occurrences
+from freerun.readers.text.regular import RegularLines
+from freerun.readers.text.source import Lines
 
 _THREADS = min(os.cpu_count() or 1, 4)  # the C parser releases the GIL
 _HEAP_BYTES = 16 << 20
@@ -24,14 +25,14 @@ _FRACTIONAL = re.compile(r"[-+]?\d*[.,][\d.,eE+-]+")
 
 
 class _Piece(NamedTuple):
-    text: str
+    text: Lines
     lines: range  # their numbers in the file
     parser: RegularLines
     parsed: Future[dict[int, Entries] | None]
 
 
 def read_body(
-    texts: Iterable[str], samples: Samples, dialect: Dialect, progress: Progress
+    texts: Iterable[Lines], samples: Samples, dialect: Dialect, progress: Progress
 ) -> Dialect:
     """Add the text from the first row of data on. Returns the dialect as it then stands."""
     block = samples.layout.block
@@ -43,27 +44,28 @@ def read_body(
     # and does not map them afresh (M_MMAP_THRESHOLD in mallopt(3)). That saves a quarter.
     np.empty(_HEAP_BYTES, np.uint8)
     with ThreadPoolExecutor(_THREADS) as pool:
-        for text in map(dialect.prepare, texts):
+        for text in texts:
+            if dialect.console:
+                text = Lines.joined([dialect.prepare(x) for x in text.texts()])
             if parser.dialect.stated_decimal is None:
                 parser = replace(parser, dialect=_with_decimal(parser, text, line))
-            data = text.encode(errors="replace")
-            lines = range(line, line := line + occurrences(data, "\n"))
-            waiting.append(_Piece(text, lines, parser, pool.submit(parser.parse, data, len(lines))))
-            if len(waiting) > _THREADS:
+            lines = range(line, line := line + text.length)
+            waiting.append(_Piece(text, lines, parser, pool.submit(parser.parse, text)))
+            if len(waiting) > _THREADS + 1:
                 _add(waiting.popleft(), samples, progress)
         for piece in waiting:
             _add(piece, samples, progress)
     return parser.dialect
 
 
-def _with_decimal(parser: RegularLines, text: str, first_line: int) -> Dialect:
+def _with_decimal(parser: RegularLines, text: Lines, first_line: int) -> Dialect:
     """A step test may open with thousands of whole numbers, and show its decimal sign late."""
     dialect = parser.dialect
-    signs = ".," if dialect.separator != "comma" or '"' in text else "."
-    if not any(sign in text for sign in signs):
+    signs = ".," if dialect.separator != "comma" or b'"' in text.data else "."
+    if not any(sign.encode() in text.data for sign in signs):
         return dialect
     outside_stamps = re.compile(rf"[{signs}](?<!:\d\d.)(?<!\.\d\d\.)\d++(?!\.\d\d(?:\d\d)?\b)")
-    lines = text.split("\n")
+    lines = text.texts()
     marked = (n for n, line in enumerate(lines) if outside_stamps.search(line))
     for n in islice(marked, _DECIMAL_LINES):
         cells = dialect.split(lines[n])
@@ -77,7 +79,7 @@ def _add(piece: _Piece, samples: Samples, progress: Progress) -> None:
     if columns is not None:
         samples.add_columns(columns, piece.lines, piece.parser.dialect.decimal)
         return
-    texts = join_quoted(piece.text.split("\n")[:-1])
+    texts = join_quoted(piece.text.texts())
     for start in range(0, len(texts), _LINES_AT_ONCE):
         progress.check()
         part = slice(start, start + _LINES_AT_ONCE)
@@ -90,7 +92,7 @@ def _add_irregular(
     dialect, is_regular = parser.dialect, parser.pattern.fullmatch
     numbered = dict(zip(lines, texts, strict=True))
     regular = {line: text for line, text in numbered.items() if is_regular(text)}
-    parsed = parser.parse("\n".join([*regular.values(), ""]).encode(errors="replace"), len(regular))
+    parsed = parser.parse(Lines.joined(list(regular.values())))
     if parsed is None:
         regular, parsed = {}, {}
     others = {line: dialect.split(text) for line, text in numbered.items() if line not in regular}

@@ -23,7 +23,10 @@ _TRIAL_LINES = 60
 _TRIAL_CHARACTERS = 12_000
 _WORDS = re.compile(r'"([^"]*)"|(\S+)')
 _CONSOLE_STAMP = re.compile(r"^(?:([\d:.]{8,15}) -> |\[([-\d:./ ]{8,30})\] )", re.MULTILINE)
-_MARKED = re.compile(r"(?:[^\d:=]+[:=] ?)?[-+−(]?(\d*(?:[.,]\d+)+)(?:[eEdD][-+]?\d+)?\D*")
+_MARKED = re.compile(
+    r"(?:[^\d:=]+[:=] ?)?[-+−(]?(?:\d{1,3}['’ \xa0\u202f](?=\d{3}))*"
+    r"(\d*(?:[.,]\d+)+)(?:[eEdD][-+]?\d+)?\D*"
+)
 _GROUPS = re.compile(r"[1-9]\d{0,2}(?:[.,]\d{3})+")
 _PAIR = re.compile(r"\s*[-+]?\d+(?:,(\d+)(?:[eE][-+]?\d+)?)?\s*")
 # Ways to part the names above columns of blanks, where names hold blanks themselves.

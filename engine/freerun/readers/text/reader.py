@@ -14,7 +14,7 @@ from freerun.readers.limits import check_size
 from freerun.readers.options import ReadOptions
 from freerun.readers.text.body import read_body
 from freerun.readers.text.dialect import Dialect, guess_dialect
-from freerun.readers.text.source import Source
+from freerun.readers.text.source import Lines, Source
 
 _HEAD_CHARACTERS = 150_000
 _FEWEST_HEAD_LINES = 60
@@ -56,17 +56,17 @@ def _read(source: Source, job: Job) -> Reading:
     return reading._replace(options=resolved)
 
 
-def _one_piece(lines: list[str]) -> Generator[str]:
-    yield "\n".join([*lines, ""])
+def _one_piece(lines: list[str]) -> Generator[Lines]:
+    yield Lines.joined(lines)
 
 
-def _pieces_from(source: Source, skip: int, job: Job) -> Generator[str]:
+def _pieces_from(source: Source, skip: int, job: Job) -> Generator[Lines]:
     with closing(source.pieces()) as pieces:
         for piece, done in pieces:
             job.report(_READING * done)
-            *above, text = piece.split("\n", skip)
+            *above, data = piece.data.split(b"\n", skip)
             skip -= len(above)
-            yield text
+            yield Lines(data, piece.length - len(above))
 
 
 def _head(source: Source, skipped: int) -> tuple[list[str], bool]:
@@ -74,7 +74,7 @@ def _head(source: Source, skipped: int) -> tuple[list[str], bool]:
     lines: list[str] = []
     with closing(source.pieces(_HEAD_PIECE)) as pieces:
         for piece, _ in pieces:
-            lines += piece.split("\n")[:-1]
+            lines += piece.texts()
             wanted = lines[skipped:]
             long = len(wanted) > _FEWEST_HEAD_LINES and sum(map(len, wanted)) > _HEAD_CHARACTERS
             if long or len(wanted) > HEAD_ROWS:

@@ -11,13 +11,9 @@ from freerun.readers.grid.block import Block
 from freerun.readers.grid.cells import MARKERS, SIGNS, Kind, plain_number
 from freerun.readers.grid.samples import Entries
 from freerun.readers.text.dialect import Dialect
+from freerun.readers.text.source import Lines, occurrences
 
 _MARKERS = ["", "NaN", *MARKERS, *(marker.upper() for marker in MARKERS)]
-
-
-def occurrences(data: bytes, character: str) -> int:
-    """Several times faster than `bytes.count`, and it releases the GIL."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
 @dataclass(frozen=True)
@@ -27,11 +23,13 @@ class RegularLines:
     wanted: tuple[int, ...]
     plain: frozenset[int]  # the wanted columns that come back as numbers, not as text
 
-    def parse(self, data: bytes, count: int) -> dict[int, Entries] | None:
-        """The columns of `count` lines of UTF-8, or None unless each is a whole row of values."""
+    def parse(self, lines: Lines) -> dict[int, Entries] | None:
+        """The columns, or None unless each line is a whole row of values."""
         import pandas as pd
 
+        data, count = lines
         width, spaced = self.block.width, self.dialect.separator == "space"
+        types = {i: np.float64 if i in self.plain else object for i in range(width)}
         if not count or b"\0" in data or self._has_remark(data):  # a zero byte would end a cell
             return None
         try:
@@ -40,7 +38,7 @@ class RegularLines:
                 sep=r"\s+" if spaced else self.dialect.mark,
                 decimal=SIGNS[self.dialect.decimal],
                 header=None,
-                dtype={i: np.float64 if i in self.plain else object for i in range(width)},
+                dtype=types if object in types.values() else np.float64,
                 na_values=_MARKERS,
                 keep_default_na=False,
                 skipinitialspace=b" " in data,
