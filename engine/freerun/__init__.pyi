@@ -7,6 +7,8 @@ from .core import FreerunError as FreerunError
 from .core import Progress as Progress
 from .data.dataset import Channel as Channel
 from .data.dataset import Dataset as Dataset
+from .data.delays import estimate_delays as estimate_delays
+from .data.delays import find_delays as find_delays
 from .data.health import check_health as check_health
 from .data.preparation import Decimate as Decimate
 from .data.preparation import Derive as Derive
