@@ -32,6 +32,7 @@ from .methods.polynomial import BJ as BJ
 from .methods.polynomial import OE as OE
 from .models.polynomial import PolynomialModel as PolynomialModel
 from .readers import read as read
+from .readers import read_text as read_text
 from .session.document import Session as Session
 from .session.examples import example as example
 from .studies.refits import refit as refit

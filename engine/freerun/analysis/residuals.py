@@ -57,9 +57,11 @@ def residual_test(validation: Validation) -> ResidualTest:
     # Errors at rounding level have a pattern, but it says nothing about the model.
     spreads = np.fmax.reduce(data.y) - np.fmin.reduce(data.y)
     real = np.abs(errors).max(axis=1) > 1e-9 * spreads
-    power = (own[:, reach + 1 : reach + 1 + LAGS] ** 2).sum(axis=1)
-    chance = chdtrc(min(reach, LAGS), rows * power)
-    white = not (real & (chance < _SIGNIFICANT / len(errors)) & (power > _MATTERS)).any()
+    white = True
+    for count in (min(reach, 2), min(reach, LAGS)):  # colour at the first lags drowns among many
+        power = (own[:, reach + 1 : reach + 1 + count] ** 2).sum(axis=1)
+        significant = chdtrc(count, rows * power) < _SIGNIFICANT / len(errors)
+        white &= not (real & significant & (power > _MATTERS)).any()
     verdict, advice = _WHITE if white else _COLOURED
     independent = True
     for i, j in (pair for pair in pairs if real[pair[0]]):

@@ -10,6 +10,7 @@ EVEN_STEPS = 0.02  # steps that differ by less than this share have one sample t
 SLIGHT_JITTER = 0.25  # stamps this close to the grid, in samples, keep their values
 MAX_GROWTH = 100  # how many times longer a new grid may make a record
 MAX_ROWS = 200_000_000
+_BLOCK = 32_768
 
 
 def even_step(time: Floats) -> float | None:
@@ -17,9 +18,11 @@ def even_step(time: Floats) -> float | None:
     if len(time) < 2:
         return None
     step = float(time[-1] - time[0]) / (len(time) - 1)
-    steps = np.diff(time)
-    even = step > 0 and max(steps.max() - step, step - steps.min()) <= EVEN_STEPS * step
-    return tidy(step) if even else None
+    for start in range(0, len(time) - 1, _BLOCK):  # in pieces that stay in the cache
+        steps = np.diff(time[start : start + _BLOCK + 1])
+        if not max(steps.max() - step, step - steps.min()) < EVEN_STEPS * step:
+            return None
+    return tidy(step)
 
 
 def tidy(step: float) -> float:

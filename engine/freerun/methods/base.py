@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from freerun.core import Array, Diagnostic, Progress, Value
+from freerun.core import Array, Diagnostic, Floats, Progress, Value
 from freerun.data.dataset import Dataset
 from freerun.models.base import Model
 
@@ -52,7 +52,9 @@ class Criteria(Value):
     parameters: int  # offsets included
 
     @classmethod
-    def of(cls, mean_squares: list[float], samples: list[int], counts: list[int]) -> "Criteria":
+    def of(
+        cls, mean_squares: list[float], samples: list[int], counts: Sequence[float]
+    ) -> "Criteria":
         """From each output's mean squared error, samples and parameters, for Gaussian errors."""
         squares, rows, used = (np.array(x, float) for x in (mean_squares, samples, counts))
         deviance = float(rows @ (np.log(2 * np.pi * np.maximum(squares, 1e-300)) + 1))
@@ -62,7 +64,7 @@ class Criteria(Value):
             bic=deviance + float(used @ np.log(rows)),
             fpe=float((squares * (rows + used) / (rows - used)).prod()),
             samples=max(samples),
-            parameters=sum(counts),
+            parameters=round(sum(counts)),
         )
 
 
@@ -76,9 +78,12 @@ class Fit(Value):
     label: str
     names: tuple[str, ...]
     values: Array
+    arrays: tuple[str, ...]  # for each parameter, the model's field that holds it
+    places: tuple[int, ...]  # and its index there, counted row by row
     covariance: Array | None  # None where the data do not determine the parameters
     criteria: Criteria
     diagnostics: tuple[Diagnostic, ...] = ()
+    details: tuple[Value, ...] = ()  # typed by-products, such as singular values
     # For each experiment, the input level at which it was taken to start at rest, if it was.
     rest_levels: tuple[tuple[float, ...] | None, ...] = ()
 
@@ -91,6 +96,13 @@ class Fit(Value):
         if self.covariance is None:
             return None
         return dict(zip(self.names, np.sqrt(self.covariance.diagonal()).tolist(), strict=True))
+
+    def model_at(self, values: Floats) -> Model:
+        """The model with other values of the parameters."""
+        arrays = {name: np.array(getattr(self.model, name)) for name in set(self.arrays)}
+        for name, place, value in zip(self.arrays, self.places, values, strict=True):
+            arrays[name].flat[place] = value
+        return self.model.replace(**arrays)
 
     def __str__(self) -> str:
         return "\n".join([self.label, str(self.model), *map(str, self.diagnostics)])

@@ -6,16 +6,15 @@ from numpy.typing import ArrayLike
 from freerun.core import Array, Complexes, Floats, FreerunError
 from freerun.data.dataset import Channel
 from freerun.models import polynomial_forms as forms
-from freerun.models.base import Matrices, Model, slowest_time_constant
+from freerun.models.base import Matrices
+from freerun.models.linear import LinearModel, warm_up_horizon
 from freerun.models.polynomial_text import describe
 from freerun.numerics.filters import ONE, filtered, roots
 from freerun.numerics.recursion import is_diagonal, predict_in_place, run_coupled
 from freerun.numerics.warm_up import state_from_warm_up
 
-_RESPONSE_VALUES = 4_000_000  # bounds the free responses from which a state is estimated
 
-
-class PolynomialModel(Model):
+class PolynomialModel(LinearModel):
     """A(q) (y - y0) = B(q)/F(q) (u - u0) + bias + C(q)/D(q) e, in Ljung's notation.
 
     The last axis of each polynomial is the lag, from 0, so B holds the delay as leading zeros.
@@ -30,8 +29,6 @@ class PolynomialModel(Model):
     c: Array  # (outputs, lags)
     d: Array  # (outputs, lags)
     bias: Array  # zero unless the model integrates, and so has no steady state to absorb it
-    noise_variance: Array  # of e
-    knows_gain: bool = True  # false where the input never moved, so that B is unknown
 
     @classmethod
     def siso(
@@ -77,35 +74,14 @@ class PolynomialModel(Model):
         run += level[:, None]
         return run.T
 
-    def predict(
-        self,
-        u: ArrayLike,
-        y: ArrayLike,
-        horizon: int = 1,
-        *,
-        warm_up: int = 0,
-        rest_at: ArrayLike | None = None,
-    ) -> Floats:
-        """Each output as predicted from the outputs `horizon` samples before and earlier.
-
-        The first `warm_up` outputs set the state, as `initial_outputs` does for a free run.
-        """
-        u = self.checked_inputs(u)
-        y = self.checked_outputs(y, len(u))
-        if len(y) != len(u) or horizon < 1:
-            raise FreerunError("A prediction needs as many outputs as inputs, and a horizon ≥ 1.")
+    def _one_step(
+        self, u: Floats, y: Floats, warm_up: int, rest_at: ArrayLike | None
+    ) -> tuple[Floats, Floats]:
         run, level = self._forcing(u, y[:warm_up] if warm_up else None, rest_at)
         measured = np.ascontiguousarray((y - level).T)
         errors = predict_in_place(self.a.copy(), self.c.copy(), self.d.copy(), run, measured)
-        # Take back what the innovations inside the horizon contributed.
-        for source in range(len(errors)) if horizon > 1 else ():
-            pulse = np.zeros((min(horizon, len(u)), len(errors)))
-            pulse[0, source] = 1
-            for row, weights in zip(run, self.disturbance(pulse).T, strict=True):
-                weights[0] = 0
-                row -= filtered(np.where(np.abs(weights) > 1e-100, weights, 0), ONE, errors[source])
         run += level[:, None]
-        return run.T
+        return run, errors
 
     def disturbance(self, innovations: Floats) -> Floats:
         rows = [filtered(c, d, e) for c, d, e in zip(self.c, self.d, innovations.T, strict=True)]
@@ -147,10 +123,6 @@ class PolynomialModel(Model):
             response[:, :, j] = run_coupled(self.a, np.array(rows)).T
         return response
 
-    def step_response(self, samples: int) -> Floats:
-        with np.errstate(all="ignore"):
-            return np.cumsum(self.impulse_response(samples), axis=0)
-
     def frequency_response(self, frequencies: ArrayLike) -> Complexes:
         turns = np.atleast_1d(np.asarray(frequencies, float)) * self.sample_time
         a, b, f = (forms.on_unit_circle(p, turns) for p in (self.a, self.b, self.f))
@@ -167,16 +139,7 @@ class PolynomialModel(Model):
         self, u: Floats, initial_outputs: ArrayLike | None, rest_at: ArrayLike | None
     ) -> tuple[Floats, Floats]:
         """The right side of A (y - level) = ..., start included, and that level."""
-        if not self.knows_gain and (u != self.input_offset).any():
-            raise FreerunError(
-                "This model has time constants but no gain, since its input never moved. "
-                "Fit it again with input_before, the input's level before the record."
-            )
-        centre, level = self.input_offset, self.output_offset
-        if rest_at is not None and self.knows_gain:
-            centre = self.checked_inputs(np.reshape(rest_at, (1, -1)))[0]
-            if (centre != self.input_offset).any():
-                level = level + self.gain() @ (centre - self.input_offset)
+        centre, level = self._resting(u, rest_at)
         forcing = np.empty((len(self.outputs), len(u)))
         forcing[:] = self.bias[:, None]
         for j, column in enumerate(u.T):
@@ -200,13 +163,7 @@ class PolynomialModel(Model):
         count = sum(shifts for _, _, shifts in sources)
         if not count or not measured.size:
             return
-        poles = self.poles(group[0])
-        radius = np.abs(poles).max(initial=0)
-        reach = 30 * slowest_time_constant(poles) if radius < 1 else 12 / np.log(radius + 1e-9)
-        most = max(_RESPONSE_VALUES // (count * len(group)), 100)
-        horizon = int(min(reach + lags + 50, 20 * measured.shape[1], most))
-        if radius >= 1:
-            horizon = min(horizon, measured.shape[1])
+        horizon = warm_up_horizon(self.poles(group[0]), lags, measured.shape[1], count * len(group))
         pulse, responses = np.eye(1, horizon)[0], np.zeros((count, len(group), horizon))
         states = iter(responses)
         for i, f, shifts in sources:

@@ -7,8 +7,7 @@ import numpy as np
 from freerun.core import Floats, Progress
 from freerun.numerics.compiled import compiled
 from freerun.numerics.filters import divide, memory
-from freerun.numerics.least_squares import Factors
-from freerun.numerics.regressors import Regressors
+from freerun.numerics.least_squares import Factors, Rows, floored_cholesky
 from freerun.numerics.vectors import dot
 
 _MAX_ORDER = 30
@@ -77,52 +76,66 @@ def _burg(x: Floats, edges: np.typing.NDArray[np.int64], max_order: int) -> tupl
 
 
 def covariance(
-    parts: Sequence[Regressors],
+    parts: Sequence[Rows],
     factors: Factors,
-    colour: tuple[Floats, float],
-    variance: float,
+    colours: Sequence[tuple[Floats, float]],
+    variances: Floats,
     progress: Progress,
 ) -> Floats:
-    """(J'J)^-1 J' S J (J'J)^-1, where S is the residuals' covariance under their AR model."""
+    """(J'J)^-1 J' S J (J'J)^-1, where S is the residuals' covariance under their AR models.
+
+    With several outputs the rows take them in turn. Each has its colour, and `variances` is their
+    covariance within one sample.
+    """
     whitener = factors.directions / factors.singular  # J @ whitener has orthonormal columns
-    tail, share = colour
-    if not len(tail) or not whitener.size:
-        return variance * whitener @ whitener.T
-    size = whitener.shape[1]
+    tails, size = [tail for tail, _ in colours], whitener.shape[1]
+    if not size or (len(tails) == 1 and not len(tails[0])):
+        white: Floats = variances[0, 0] * whitener @ whitener.T
+        return white
+    shares = np.sqrt([share for _, share in colours])
+    mixing = floored_cholesky(variances * np.outer(shares, shares)).T
     plain, coloured, rows = np.zeros((size, size)), np.zeros((size, size)), 0
-    for block, through_colour in _coloured_blocks(parts, whitener, tail):
+    for block, through_colour in _coloured_blocks(parts, whitener, tails):
         progress.check()
         plain += block @ block.T
-        coloured += through_colour @ through_colour.T
+        mixed = (mixing @ through_colour).reshape(size, -1)
+        coloured += mixed @ mixed.T
         rows += block.shape[1]
-        weights, vectors = np.linalg.eigh(plain * factors.rows / rows)
+        if (
+            not len(tails) * 50 * max(memory(t, rows, 0.05) for t in tails)
+            <= rows
+            < factors.rows / 2
+        ):
+            continue
         # Once the rows so far look like the whole record, the others add nothing.
-        typical = weights[0] > 0.7 and weights[-1] < 1.4
-        if typical and 50 * memory(tail, rows, 0.05) <= rows < factors.rows / 2:
-            root = (vectors * (weights * rows / factors.rows) ** -0.5) @ vectors.T
+        weights, vectors = np.linalg.eigh(plain)
+        if weights[0] > 0.7 * rows / factors.rows and weights[-1] < 1.4 * rows / factors.rows:
+            root = (vectors * weights**-0.5) @ vectors.T
             coloured = root @ coloured @ root
             break
-    result: Floats = variance * share * whitener @ coloured @ whitener.T
+    result: Floats = whitener @ coloured @ whitener.T
     return result
 
 
 def _coloured_blocks(
-    parts: Sequence[Regressors], whitener: Floats, tail: Floats
+    parts: Sequence[Rows], whitener: Floats, tails: list[Floats]
 ) -> Iterator[tuple[Floats, Floats]]:
-    """Blocks of the orthonormal Jacobian as (columns, rows), plain and through the AR filter."""
-    order, size = len(tail), whitener.shape[1]
-    ring_out = memory(tail, 200_000, 1e-3)
+    """The orthonormal Jacobian: as (columns, rows), and filtered as (columns, outputs, samples)."""
+    order, shape = max(1, *map(len, tails)), (whitener.shape[1], len(tails))
+    ring_out = max(memory(tail, 200_000, 1e-3) for tail in tails)
 
     def carried_on(past: Floats, block: Floats) -> Floats:
-        buffer = np.concatenate([past[:, -order:], block], axis=1)
+        buffer = np.empty((*shape, order + block.shape[2]))
+        buffer[..., :order], buffer[..., order:] = past[..., -order:], block
         for column in buffer:
-            divide(column, tail, order)
+            for signal, tail in zip(column, tails, strict=True):
+                divide(signal, tail, order)
         return buffer
 
     for part in parts:
-        buffer = np.zeros((size, order))
+        buffer = np.zeros((*shape, order))
         for raw in part.blocks():
             block = whitener.T @ raw.T[:-1]
-            buffer = carried_on(buffer, block)
-            yield block, buffer[:, order:]
-        yield np.zeros((size, 0)), carried_on(buffer, np.zeros((size, ring_out)))[:, order:]
+            buffer = carried_on(buffer, block.reshape(shape[0], -1, shape[1]).transpose(0, 2, 1))
+            yield block, buffer[..., order:]
+        yield np.zeros((shape[0], 0)), carried_on(buffer, np.zeros((*shape, ring_out)))[..., order:]

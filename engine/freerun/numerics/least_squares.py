@@ -1,15 +1,25 @@
 """Linear least squares: by the Gram matrix where its condition allows, by QR otherwise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from freerun.core import Floats, Mask, Progress
-from freerun.numerics.regressors import Regressors
 
 _GRAM_CONDITION = 1e11  # leaves four digits in the worst direction, which iteration refines
 RANK_TOLERANCE = 1e-12
+
+
+class Rows(Protocol):
+    """A matrix that is never built whole. Its last column is the target."""
+
+    def __len__(self) -> int: ...
+
+    def gram(self) -> Floats: ...
+
+    def blocks(self) -> Iterator[Floats]: ...
 
 
 @dataclass(slots=True)
@@ -22,6 +32,10 @@ class Factors:
     directions: Floats  # (columns, directions): the step for a unit move along each
     projections: Floats  # of the target on each left singular vector
 
+    @classmethod
+    def infeasible(cls, rows: int, columns: int) -> "Factors":
+        return cls(np.inf, rows, np.zeros(0), np.zeros((columns, 0)), np.zeros(0))
+
     def solution(self) -> Floats:
         return self.directions @ (self.projections / self.singular)
 
@@ -32,17 +46,25 @@ class Factors:
 
 
 def factorise(
-    parts: Sequence[Regressors], free: Mask | None = None, progress: Progress | None = None
+    parts: Sequence[Rows],
+    free: Mask | None = None,
+    progress: Progress | None = None,
+    walls: Floats | None = None,
 ) -> Factors:
-    """Factor the stacked parts. Columns that are not `free` get no step."""
+    """Factor the stacked parts.
+
+    Columns that are not `free` get no step. `walls` is 1 for a parameter at its upper bound and -1
+    at its lower one; such a parameter is held while the loss pushes it outwards.
+    """
     gram = parts[0].gram()
     for part in parts[1:]:
         gram += part.gram()
     rows, count = sum(map(len, parts)), len(gram) - 1
     energy = gram.diagonal()[:-1]
-    used = np.flatnonzero(energy > 1e-200 if free is None else free & (energy > 1e-200))
+    moving = energy > 1e-200 if free is None else free & (energy > 1e-200)
+    used = np.flatnonzero(moving if walls is None else moving & ~(walls * gram[-1, :-1] > 0))
     if not np.isfinite(gram).all():
-        return Factors(np.inf, rows, np.zeros(0), np.zeros((count, 0)), np.zeros(0))
+        return Factors.infeasible(rows, count)
     loss = max(float(gram[-1, -1]), 0.0)
     scale = energy[used] ** -0.5
     squares, vectors = np.linalg.eigh(gram[used][:, used] * scale * scale[:, None])
@@ -61,7 +83,7 @@ def factorise(
 
 
 def _triangle(
-    parts: Sequence[Regressors], columns: np.typing.NDArray[np.int64], progress: Progress | None
+    parts: Sequence[Rows], columns: np.typing.NDArray[np.int64], progress: Progress | None
 ) -> Floats:
     from scipy.linalg import qr  # unlike numpy's, it releases the GIL
 
@@ -80,3 +102,13 @@ def floored_cholesky(gram: Floats) -> Floats:
     floored = gram.copy()
     floored.flat[:: len(gram) + 1] += 1e-11 * gram.diagonal() + 1e-30
     return np.asarray(np.linalg.cholesky(floored), float)
+
+
+def thin_svd(tall: Floats) -> tuple[Floats, Floats, Floats]:
+    """Without the directions that are rounding error."""
+    from scipy.linalg import qr  # releases the GIL for the large part of the work
+
+    orthonormal, triangle = qr(tall, mode="economic", check_finite=False)
+    left, singular, right = np.linalg.svd(triangle, full_matrices=False)
+    rank = np.count_nonzero(singular > RANK_TOLERANCE * singular[0])
+    return orthonormal @ left[:, :rank], singular[:rank], right[:rank]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from freerun.core import Floats
+from freerun.numerics.least_squares import thin_svd
 
 
 def state_from_warm_up(responses: Floats, mismatch: Floats) -> Floats:
@@ -19,11 +20,11 @@ def state_from_warm_up(responses: Floats, mismatch: Floats) -> Floats:
         return np.zeros(count)
     flat = responses.reshape(count, -1)
     scale = 1 / np.maximum(np.abs(flat).max(axis=1), 1e-150)
-    shapes, sizes, mixtures = _svd(flat.T * scale)
+    shapes, sizes, mixtures = thin_svd(flat.T * scale)
     early = shapes.reshape(outputs, horizon, -1)[:, : mismatch.shape[1]][seen]
     if not early.any():
         return np.zeros(count)
-    visible, visibility, directions = _svd(early)
+    visible, visibility, directions = thin_svd(early)
     evidence = mismatch[seen] @ visible
     left = mismatch[seen] - visible @ evidence
     spare, energy = len(left) - len(evidence), float(left @ left)
@@ -39,13 +40,3 @@ def state_from_warm_up(responses: Floats, mismatch: Floats) -> Floats:
     shrunk = evidence * prior * visibility / (noise + prior * visibility**2)
     weights: Floats = (shrunk @ directions / sizes) @ mixtures * scale
     return weights
-
-
-def _svd(tall: Floats) -> tuple[Floats, Floats, Floats]:
-    """Without the directions that are rounding error."""
-    from scipy.linalg import qr  # releases the GIL for the large part of the work
-
-    orthonormal, triangle = qr(tall, mode="economic", check_finite=False)
-    left, singular, right = np.linalg.svd(triangle, full_matrices=False)
-    rank = np.count_nonzero(singular > 1e-12 * singular[0])
-    return orthonormal @ left[:, :rank], singular[:rank], right[:rank]

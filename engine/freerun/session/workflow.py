@@ -43,7 +43,7 @@ def identify(
     validation = _validation(fit, setup, prepared)
     scores = score(validation, prepared.split, progress.part(0.8, 0.95))
     own = [d for d in fit.diagnostics if not is_artefact(d, setup, recordings)]
-    health = check_health(prepared.data, prepared.notes, progress.part(0.95, 1))
+    health = check_health(prepared.estimation, prepared.notes, progress.part(0.95, 1))
     # A fit knows its orders, and so judges the inputs better than the health check can.
     judged = {"poor-input", "collinear-inputs", "feedback", "constant"}
     return Result(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from typing import Any
 
 import numpy as np
 
@@ -97,22 +98,37 @@ def refit(
         raise FreerunError(f"The refits failed: {failures[0]}")
     gains = pole_parts = None
     if isinstance(fit.model, Linear):
-        gains = np.array([estimate.gain for estimate in estimates])
-        poles = np.array([_matched(estimate.poles, fit.model.poles()) for estimate in estimates])
-        pole_parts = np.stack([poles.real, poles.imag], axis=-1)
-    free_runs = np.array([estimate.free_run for estimate in estimates])
+        gains = _about(fit.model.gain(), [estimate.gain for estimate in estimates])
+        own_poles = fit.model.poles()
+        poles = np.array([_matched(estimate.poles, own_poles) for estimate in estimates])
+        pole_parts = _about(_parts(own_poles), _parts(poles))
+    free_runs = _about(0.0, [estimate.free_run for estimate in estimates])
     with np.errstate(all="ignore"):
-        edges = np.quantile(free_runs, _TAILS, axis=0, method="weibull")
-        margins = edges - validation.simulated[probe_rows(len(validation.data))]
+        margins = np.quantile(free_runs, _TAILS, axis=0, method="weibull")
     return Refits(
         seed=seed,
         failures=failures,
         names=fit.names,
-        parameters=np.array([[e.parameters[name] for name in fit.names] for e in estimates]),
+        parameters=_about(fit.values, [[e.parameters[n] for n in fit.names] for e in estimates]),
         gains=gains,
         pole_parts=pole_parts,
         margins=margins,
     )
+
+
+def _about(centre: Floats | float, runs: Sequence[Any] | Floats) -> Floats:
+    """The runs, moved so that their median is the fit's own value.
+
+    A biased method, such as ARX under coloured noise, would otherwise add its bias a second time.
+    """
+    values = np.array(runs, float)
+    with np.errstate(all="ignore"):
+        moved: Floats = values - np.quantile(values, 0.5, axis=0) + centre
+    return moved
+
+
+def _parts(poles: Complexes) -> Floats:
+    return np.stack([poles.real, poles.imag], axis=-1)
 
 
 def _matched(poles: Complexes | None, reference: Complexes) -> Complexes:

@@ -76,7 +76,9 @@ def test_covariance_is_the_sandwich():
     random = np.random.default_rng(0)
     x = np.column_stack([np.ones(400), np.arange(400) > 30, random.normal(size=400)])
     parts = [explicit(np.column_stack([x, random.normal(size=400)]))]
-    found = covariance(parts, factorise(parts), (np.array([-0.9]), 0.19), 2.0, Progress())
+    found = covariance(
+        parts, factorise(parts), [(np.array([-0.9]), 0.19)], np.eye(1) * 2, Progress()
+    )
     solver = np.linalg.pinv(x)
     oracle = solver @ (2 * toeplitz(0.9 ** np.arange(400))) @ solver.T
     np.testing.assert_allclose(found, oracle, rtol=1e-4, atol=1e-8)

@@ -29,6 +29,13 @@ def test_the_band_holds_the_true_response():
     assert np.mean(inside) > 0.88
 
 
+def test_a_biased_method_scatters_about_its_own_estimate():
+    data = record(noise=1)
+    fit = fr.ARX().fit(data)
+    for name, (low, high) in fr.refit(fit, data, runs=30).intervals.items():
+        assert low < fit.parameters[name] < high
+
+
 def test_several_outputs_with_a_noise_model():
     data = coupled(600)
     fit = fr.ARX(na=1, nb=1).fit(data)

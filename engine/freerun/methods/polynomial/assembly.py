@@ -5,22 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from freerun.core import Floats
-from freerun.data.dataset import Dataset
+from freerun.methods.dynamic.estimate import Entry, Parameters
+from freerun.methods.dynamic.setting import Setting
 from freerun.methods.polynomial.equation import Equation
 from freerun.models.polynomial import PolynomialModel
-from freerun.models.polynomial_text import channel_suffix
+from freerun.models.text import channel_suffix
 
 
 @dataclass(frozen=True)
 class Plan:
     """How the equations map onto the data. Channels are the inputs, then the outputs."""
 
-    data: Dataset
+    setting: Setting
     sources: list[list[int]]  # for each equation, the channel that each of its signals is
-    centre: Floats
-    input_offset: Floats | None  # where the user wants the operating point
-    knows_gain: bool
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ class _Polynomial:
 
 
 def _polynomials(plan: Plan, output: int, equation: Equation) -> Iterator[_Polynomial]:
-    s, spread, inputs = equation.structure, equation.frame.spread, len(plan.data.inputs)
+    s, spread, inputs = equation.structure, equation.frame.spread, len(plan.setting.data.inputs)
     channels = [plan.sources[output][term.source] for term in s.terms]
     for term, channel, b in zip(s.terms, channels, s.b, strict=True):
         factor = spread[0] / spread[term.source]
@@ -51,30 +48,22 @@ def _polynomials(plan: Plan, output: int, equation: Equation) -> Iterator[_Polyn
     yield _Polynomial("d", (output,), 1, s.d, 1.0)
 
 
-def named_parameters(
-    plan: Plan, equations: list[Equation]
-) -> tuple[tuple[str, ...], Floats, Floats | None]:
-    """Names, values and covariance. Different outputs' errors are taken as independent."""
-    data, names, factors = plan.data, [], []
-    several = len(data.inputs) > 1 or len(data.outputs) > 1
+def named_parameters(plan: Plan, equations: list[Equation]) -> Parameters:
+    data, entries, blocks = plan.setting.data, [], []
     for i, equation in enumerate(equations):
+        factors = []
         for p in _polynomials(plan, i, equation):
             acted_on = data.outputs if p.letter == "a" else data.inputs
-            channels = [data.outputs[i].name, *(acted_on[j].name for j in p.place[1:])]
-            names += [f"{p.letter}{lag}{channel_suffix(channels, several)}" for lag in p.lags]
+            suffix = channel_suffix(data, [data.outputs[i], *(acted_on[j] for j in p.place[1:])])
+            entries += [Entry(f"{p.letter}{k}{suffix}", p.letter, (*p.place, k)) for k in p.lags]
             factors += [p.factor] * len(p.lags)
-    values = np.concatenate([equation.theta[:-1] for equation in equations]) * factors
-    covariance, first = np.zeros((len(names), len(names))), 0
-    for equation in equations:
-        if equation.covariance is None:
-            return tuple(names), values, None
-        own = slice(first, first + len(equation.theta) - 1)
-        covariance[own, own], first = equation.covariance[:-1, :-1], own.stop
-    return tuple(names), values, covariance * np.outer(factors, factors)
+        spread = equation.covariance
+        blocks.append(None if spread is None else spread[:-1, :-1] * np.outer(factors, factors))
+    return Parameters.independent(entries, blocks)
 
 
 def assemble(plan: Plan, equations: list[Equation]) -> PolynomialModel:
-    data = plan.data
+    data = plan.setting.data
     outputs, inputs = len(data.outputs), len(data.inputs)
     found = [(p, e) for i, e in enumerate(equations) for p in _polynomials(plan, i, e)]
     shapes = {"a": (outputs,), "b": (inputs,), "f": (inputs,), "c": (), "d": ()}
@@ -88,10 +77,13 @@ def assemble(plan: Plan, equations: list[Equation]) -> PolynomialModel:
 
     spreads = np.array([equation.frame.spread[0] for equation in equations])
     bias = np.array([equation.theta[-1] for equation in equations]) * spreads
-    input_offset, output_offset = plan.centre[:inputs], plan.centre[inputs:]
-    if plan.input_offset is not None and plan.knows_gain:
+    input_offset, output_offset = plan.setting.centre[:inputs], plan.setting.centre[inputs:]
+    if plan.setting.input_offset is not None and plan.setting.knows_gain:
         through = arrays["b"].sum(axis=2) / arrays["f"].sum(axis=2)
-        bias, input_offset = bias + through @ (plan.input_offset - input_offset), plan.input_offset
+        bias, input_offset = (
+            bias + through @ (plan.setting.input_offset - input_offset),
+            plan.setting.input_offset,
+        )
     # The constant becomes a level only if the model gets there: an integrator's lies at infinity.
     steady = arrays["a"].sum(axis=2) * spreads / spreads[:, None]
     if bias.any() and np.linalg.svd(steady, compute_uv=False)[-1] > 1e-10:
@@ -107,7 +99,7 @@ def assemble(plan: Plan, equations: list[Equation]) -> PolynomialModel:
         output_offset=output_offset,
         bias=bias,
         noise_variance=np.array([equation.variance for equation in equations]) * spreads**2,
-        knows_gain=plan.knows_gain,
+        knows_gain=plan.setting.knows_gain,
         a=arrays["a"],
         b=arrays["b"],
         f=arrays["f"],

@@ -1,16 +1,17 @@
 """The estimation of one output's equation: its start, its search and its covariance."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from freerun.core import Floats, FreerunError, Progress
-from freerun.methods.polynomial.problem import Frame, Problem, Stretch, scored_runs
-from freerun.methods.polynomial.search import polish, solve
+from freerun.methods.dynamic.search import Rival, polish, rival, solve
+from freerun.methods.dynamic.setting import Frame, Stretch
+from freerun.methods.polynomial.problem import Problem, scored_runs
+from freerun.methods.polynomial.starts import starts
 from freerun.methods.polynomial.structure import Structure
 from freerun.numerics.colour import autoregression, covariance
 from freerun.numerics.filters import memory
-from freerun.numerics.optimiser import Optimum
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,7 @@ class Equation:
     mean_square: float
     variance: float  # of the innovations, allowing for what was fitted
     converged: bool
-    free_state_theta: Floats | None  # the estimate without the start at rest, if that was taken
-    # What a free state gains, for each state, in units of the residuals' long-run variance.
-    doubt_of_rest: float
+    rival: Rival | None
 
 
 def estimate_equation(
@@ -41,7 +40,10 @@ def estimate_equation(
 ) -> Equation:
     problem = Problem(structure, stretches, frame, progress)
     _refuse_too_few_samples(problem, name)
-    optimum = solve(problem, max_iterations, progress.part(0, 0.9))
+    if structure.is_linear:
+        optimum = polish(problem, np.zeros(structure.size), max_iterations, progress)
+    else:
+        optimum = solve(problem, starts, max_iterations, progress.part(0, 0.9))
     if (settling := _settling(problem, optimum.parameters)) > problem.settling:
         problem = Problem(structure, stretches, frame, progress, settling)
         optimum = polish(problem, optimum.parameters, max_iterations, progress.silent())
@@ -55,18 +57,12 @@ def estimate_equation(
     spread = None
     if len(factors.singular) == problem.free.sum():
         colour = autoregression(problem.errors(theta))
-        spread = covariance(problem.evaluate(theta), factors, colour, variance, progress)
+        spread = covariance(
+            problem.evaluate(theta), factors, [colour], np.array([[variance]]), progress
+        )
     if structure.is_linear:
         theta = theta + factors.solution()  # the last refinement costs nothing
 
-    rival_theta, doubt, settling = None, 0.0, problem.settling
-    if doubt_rest and any(stretch.rest is not None for stretch in stretches):
-        del problem  # a long record has room for one workspace
-        unrested = [replace(stretch, rest=None) for stretch in stretches]
-        rival = Problem(structure, unrested, frame, progress, settling)
-        if rival.spare_rows > 0:
-            other = polish(rival, theta, min(max_iterations, 30), progress.silent())
-            rival_theta, doubt = other.parameters, _doubt(rival, other, optimum)
     return Equation(
         structure=structure,
         frame=frame,
@@ -75,17 +71,8 @@ def estimate_equation(
         mean_square=optimum.loss / factors.rows,
         variance=variance,
         converged=optimum.converged,
-        free_state_theta=rival_theta,
-        doubt_of_rest=doubt,
+        rival=rival(problem, optimum, max_iterations, progress) if doubt_rest else None,
     )
-
-
-def _doubt(rival: Problem, free: Optimum, rested: Optimum) -> float:
-    tail, share = autoregression(rival.errors(free.parameters))
-    variance = free.loss / rival.spare_rows
-    long_run = variance * max(share / (1 + tail.sum()) ** 2, 1.0)
-    freed = rival.states + rested.factors.rows - rival.rows
-    return float(rested.loss - free.loss) / (max(freed, 1) * float(long_run) + 1e-20 * rival.rows)
 
 
 def _settling(problem: Problem, theta: Floats) -> int:

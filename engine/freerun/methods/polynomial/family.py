@@ -1,13 +1,13 @@
 from freerun.core import Progress
-from freerun.data.dataset import Dataset
-from freerun.methods.base import Fit
+from freerun.methods.dynamic.estimate import Estimate
+from freerun.methods.dynamic.setting import Setting
 from freerun.methods.polynomial.estimator import estimate
 from freerun.methods.polynomial.options import NA, NB, NC, ND, NF, NK, Coupled, PolynomialOptions
 
 
 class PolynomialMethod(PolynomialOptions):
-    def _fit(self, data: Dataset, progress: Progress) -> Fit:
-        return estimate(self, data, progress)
+    def _estimate(self, setting: Setting, progress: Progress) -> Estimate:
+        return estimate(self, setting, progress)
 
 
 class ARX(PolynomialMethod):

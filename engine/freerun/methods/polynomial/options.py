@@ -1,18 +1,18 @@
 """The options that the polynomial methods share."""
 
-from typing import Annotated, ClassVar, Literal, Self, TypeVar
+from typing import Annotated, ClassVar
 
-from pydantic import Field, FiniteFloat, model_validator
+from pydantic import Field
 
 from freerun.core import FreerunError
-from freerun.methods.base import ADVANCED, Method
+from freerun.methods.base import ADVANCED
+from freerun.methods.dynamic.method import DynamicMethod
+from freerun.methods.dynamic.options import Delay, spread
+from freerun.methods.dynamic.setting import Demands
 from freerun.models.polynomial_text import equation
 
-Item = TypeVar("Item")
 _Count = Annotated[int, Field(ge=0, le=1000)]
 _Order = Annotated[int, Field(ge=0, le=50)]
-_Delay = Annotated[int, Field(ge=0, le=100_000)]
-Levels = FiniteFloat | tuple[FiniteFloat, ...] | None
 
 NA = Annotated[int, Field(ge=0, le=200, description="Past outputs: the order of A")]
 NB = Annotated[_Count | tuple[_Count, ...], Field(description="Coefficients in B, for each input")]
@@ -21,56 +21,15 @@ ND = Annotated[_Order, Field(description="Noise poles: the order of D")]
 NF = Annotated[
     _Order | tuple[_Order, ...], Field(description="Poles: the order of F, for each input")
 ]
-NK = Annotated[_Delay | tuple[_Delay, ...], Field(description="Delay in samples, for each input")]
+NK = Annotated[Delay | tuple[Delay, ...], Field(description="Delay in samples, for each input")]
 Coupled = Annotated[
     bool,
     Field(description="Let each output depend on the others' past", json_schema_extra=ADVANCED),
 ]
 
 
-class PolynomialOptions(Method):
+class PolynomialOptions(DynamicMethod):
     orders: ClassVar[tuple[str, ...]]  # the names of this structure's orders, as in its label
-
-    initial_state: Literal["auto", "estimate", "rest"] = Field(
-        default="auto",
-        description="Auto takes rest where the record opens steady, and otherwise estimates it",
-        json_schema_extra=ADVANCED,
-    )
-    offset: bool = Field(
-        default=True,
-        description="Estimate the operating point; off is the textbook model with no constant",
-        json_schema_extra=ADVANCED,
-    )
-    input_offset: Levels = Field(
-        default=None,
-        description="The input levels of the operating point",
-        json_schema_extra=ADVANCED,
-    )
-    output_offset: Levels = Field(
-        default=None,
-        description="Fix the steady outputs at input_offset, or else at zero input",
-        json_schema_extra=ADVANCED,
-    )
-    input_before: Levels = Field(
-        default=None,
-        description="The input levels at which the plant rested before the record",
-        json_schema_extra=ADVANCED,
-    )
-    max_iterations: int = Field(
-        default=200,
-        ge=1,
-        le=10_000,
-        description="The most steps that the search may take",
-        json_schema_extra=ADVANCED,
-    )
-
-    @model_validator(mode="after")
-    def _refuse_contradictions(self) -> Self:
-        if not self.offset and (self.input_offset, self.output_offset) != (None, None):
-            raise FreerunError("offset=False has no operating point to set. Drop one of the two.")
-        if self.input_before is not None and self.initial_state == "estimate":
-            raise FreerunError("input_before means a start at rest, not initial_state='estimate'.")
-        return self
 
     @property
     def label(self) -> str:
@@ -98,14 +57,13 @@ class PolynomialOptions(Method):
     def per_input(self, name: str, inputs: int) -> tuple[int, ...]:
         return spread(name, getattr(self, name) if name in self.orders else 0, inputs, "input")
 
-
-def spread(name: str, value: Item | tuple[Item, ...], count: int, what: str) -> tuple[Item, ...]:
-    """An option that is given once, or once for each channel."""
-    if not isinstance(value, tuple):
-        return (value,) * count
-    if len(value) != count:
-        raise FreerunError(
-            f"{name} has {len(value)} values, but the data have {count} {what}(s). "
-            f"Give one value, or one for each {what}."
-        )
-    return value
+    def demands(self, inputs: int) -> Demands:
+        nbs, nfs, nks = (self.per_input(name, inputs) for name in ("nb", "nf", "nk"))
+        if "nf" in self.orders and not any(nbs):
+            raise FreerunError(
+                f"{type(self).__name__} needs an input with nb ≥ 1. For a signal with no input, "
+                "use ARX, ARARX or ARMAX."
+            )
+        na = self.order("na")
+        coefficients = [nb and nb + nf + na for nb, nf in zip(nbs, nfs, strict=True)]
+        return Demands(coefficients, has_poles=bool(na or any(nfs)), delayed=all(nks))

@@ -1,40 +1,18 @@
 """One output's prediction-error problem, on scaled signals."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import final
 
 import numpy as np
 
 from freerun.core import Floats, Integers, Mask, Progress
+from freerun.methods.dynamic.setting import Frame, Stretch
 from freerun.methods.polynomial.structure import Structure
 from freerun.numerics.filters import stabilised
 from freerun.numerics.least_squares import Factors, factorise
 from freerun.numerics.predictor import evaluate
 from freerun.numerics.regressors import Regressors, lagged, runs_of, span
 from freerun.numerics.vectors import rescale
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """Rows with no gap in the inputs, in physical units."""
-
-    signals: list[Floats]
-    complete: bool  # no output is missing
-    rest: Floats | None = None  # each signal's level before the stretch, if it starts at rest
-
-    def head(self, rows: int) -> "Stretch":
-        return replace(self, signals=[signal[:rows] for signal in self.signals])
-
-    def __len__(self) -> int:
-        return len(self.signals[0])
-
-
-@dataclass(frozen=True)
-class Frame:
-    """The centre and the spread by which each signal is scaled."""
-
-    centre: Floats
-    spread: Floats
-    has_constant: bool
 
 
 @dataclass
@@ -45,6 +23,7 @@ class Segment:
     levels: Floats  # scaled; subtracted from the signals, so that their past is zero
 
 
+@final
 class Problem:
     """`settling` is the number of rows after a missing output that the filter 1/C is given."""
 
@@ -78,6 +57,13 @@ class Problem:
     @property
     def spare_rows(self) -> int:
         return self.rows - self.states - int(self.free.sum())
+
+    @property
+    def fewest_rows(self) -> int:
+        return max(20 * self.structure.origin, 100 * self.structure.size)
+
+    def on(self, stretches: list[Stretch]) -> "Problem":
+        return Problem(self.structure, stretches, self.frame, self.progress, self.settling)
 
     def _segment(self, stretch: Stretch, runs: Integers) -> Segment:
         structure, frame = self.structure, self.frame

@@ -1,0 +1,1 @@
+"""What all linear dynamic methods share: the start, the operating point and the diagnostics."""
