@@ -1,7 +1,10 @@
 """What `freerun fit` and `freerun show` print."""
 
+from dataclasses import asdict
+
 import numpy as np
 
+from freerun.analysis.details import tables_of
 from freerun.cli import output
 from freerun.cli.output import Summary
 from freerun.models.base import Linear
@@ -55,6 +58,7 @@ def fit_summary(result: Result) -> Summary:
         "input_offset": model.input_offset.tolist(),
         "output_offset": model.output_offset.tolist(),
         "gain": model.gain().tolist() if isinstance(model, Linear) else None,
+        "tables": [asdict(table) for table in tables_of(fit)],
         "criteria": fit.criteria.fields(),
         "validation": result.scores.fields(),
         "refits": refits
@@ -71,6 +75,9 @@ def fit_summary(result: Result) -> Summary:
 def show_fit(fit: Summary) -> None:
     output.say(f"{fit['label']} on {fit['data']}", "bold")
     output.say(fit["equations"])
+    for table in fit["tables"]:
+        output.say(f"\n{table['title']}. {table['note']}".rstrip())
+        output.table(table["headings"], table["rows"])
     errors, refits = fit["standard_errors"] or {}, fit["refits"]
     headings = ["parameter", "value", "standard error"]
     rows = [[name, value, errors.get(name)] for name, value in fit["parameters"].items()]

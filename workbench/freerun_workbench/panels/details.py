@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from freerun.analysis.details import tables_of
+from freerun.analysis.details.presenter import TextTable
 from freerun.session.workflow import Result
 from freerun_workbench.panels.score_table import percent
 from freerun_workbench.theme import current_theme
@@ -21,6 +23,7 @@ def details_html(label: str, result: Result, stale: bool) -> str:
             f"<b>{as_html(label)}</b>",
             *(_paragraph(text, theme.warning) for text in warnings),
             _paragraph(result.fit.model.describe(), theme.text),
+            *map(_text_table, tables_of(result.fit)),
             _parameters(result),
             *(_paragraph(text, theme.muted) for text in (scores.advice, *notes)),
             _scores(result),
@@ -56,6 +59,19 @@ def _scores(result: Result) -> str:
         for output, rmse, fits in zip(result.fit.model.outputs, s.rmse, percents, strict=True)
     ]
     return _table(["Output", "RMSE", "Free run", "1-step", f"{s.horizon}-step"], rows)
+
+
+def _text_table(table: TextTable) -> str:
+    theme = current_theme()
+    rows = (
+        [
+            number(cell) if isinstance(cell, float) else "" if cell is None else str(cell)
+            for cell in row
+        ]
+        for row in table.rows
+    )
+    note = _paragraph(table.note, theme.muted) if table.note else ""
+    return _paragraph(table.title, theme.text) + _table(table.headings, rows) + note
 
 
 def _paragraph(text: str, colour: str) -> str:

@@ -35,6 +35,7 @@ class ModelPanel(QWidget):
         self.methods.edited.connect(self._switch)
         self.fit_button.clicked.connect(self.fit)
         bench.fitter.fit_failed.connect(self.notice.say)
+        bench.fitter.offered.connect(self.show_method)
         bench.document.changed.connect(self._follow_data)
         self.setFocusProxy(self.methods)
         self._show_form()

@@ -1,5 +1,6 @@
 """A chart on the screen, with linked zoom and a shared cursor."""
 
+import math
 from functools import partial
 
 import pyqtgraph as pg
@@ -7,7 +8,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QGraphicsView
 
-from freerun.analysis.charts.description import Interval
+from freerun.analysis.charts.description import Interval, Offer
 from freerun_workbench.plots.arrangement import Arrangement
 from freerun_workbench.plots.drawing import Drawing
 from freerun_workbench.plots.frame import Frame
@@ -25,6 +26,7 @@ _MOVES: dict[int, tuple[float, float, float]] = {  # pan across, pan up, scale
     _Key.Key_Minus: (0, 0, 1.25),
 }
 _CURSOR_STEPS: dict[int, float] = {_Key.Key_Comma: -0.01, _Key.Key_Period: 0.01}
+_REACH = 24  # pixels within which the pointer is on an offer
 _FINEST = 1e-11  # of the values on an axis; closer than this, ticks lose their digits
 
 
@@ -33,6 +35,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     moved = Signal()
     pointed = Signal(str)  # the values under the cursor; empty when it leaves
+    picked = Signal(object)  # the method of an offer that was clicked
 
     def __init__(self) -> None:
         self.frames: list[Frame] = []
@@ -42,6 +45,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._spare: list[Frame] = []  # pyqtgraph's items are safer reused than deleted
         self._whole: dict[str, Interval] = {}
         self._cursor: float | None = None
+        self._offer: Offer | None = None  # under the cursor
+        self._pressed_at = QPointF()
         self.setAccessibleName("Chart")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
@@ -56,7 +61,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             frame.hide()
         for frame, (row, figure) in zip(self.frames, figures, strict=True):
             frame.show_figure(figure, self._arrangement.labels_x(row), self._arrangement.is_stack)
-        self._whole = {}
+        self._whole, self._offer = {}, None
         for frame in self.frames:
             key, (low, high) = self._key(frame, "x"), frame.figure.x_range()
             before = self._whole.get(key, (low, high))
@@ -78,12 +83,18 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         view = frame.pane.viewport
         return Viewport(QRectF(frame.pane.mapRectToScene(view.area)), view.x, view.y)
 
-    def point_at(self, frame: Frame | None, x: float | None) -> None:
-        self._cursor = x
+    def point_at(self, frame: Frame | None, x: float | None, offer: Offer | None = None) -> None:
+        x = frame.figure.place_of(offer) if frame and offer else x
+        self._cursor, self._offer = x, offer
+        shapes = Qt.CursorShape
+        self.viewport().setCursor(shapes.PointingHandCursor if offer else shapes.ArrowCursor)
         for other in self.frames:
             linked = frame is not None and self._key(other, "x") == self._key(frame, "x")
             other.show_cursor(x if linked else None)
-        self.pointed.emit("" if frame is None or x is None else frame.figure.readout(x))
+        if offer:
+            self.pointed.emit(f"Click, or press Enter, to fit {offer.method.label}.")
+        else:
+            self.pointed.emit("" if frame is None or x is None else frame.figure.readout(x))
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
@@ -91,8 +102,19 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        frame = self._frame_at(event.position())
-        self.point_at(frame, self.viewport_of(frame).x_at(event.position().x()) if frame else None)
+        self._follow(event.position())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        self._pressed_at = event.position()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        dragged = (event.position() - self._pressed_at).manhattanLength() > 4
+        if event.button() == Qt.MouseButton.LeftButton and not dragged:
+            self._follow(event.position())
+            self._pick()
+        self._pressed_at = QPointF()  # so that a double click picks once
 
     def mouseDoubleClickEvent(self, _event: QMouseEvent) -> None:
         self.show_all()
@@ -113,10 +135,9 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         elif event.key() in _MOVES:
             self.move_view(*_MOVES[event.key()])
         elif event.key() in _CURSOR_STEPS and self.frames:
-            low, high = self.frames[0].pane.viewport.x
-            x = (low + high) / 2 if self._cursor is None else self._cursor
-            x += _CURSOR_STEPS[event.key()] * (high - low)
-            self.point_at(self.frames[0], min(max(x, low), high))
+            self._step_cursor(_CURSOR_STEPS[event.key()])
+        elif event.key() in (_Key.Key_Return, _Key.Key_Enter) and self._offer:
+            self._pick()
         else:
             event.ignore()
 
@@ -126,6 +147,34 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             view = frame.pane.viewport
             self._remember(frame, _moved(view.x, across, scale), _moved(view.y, up, scale))
         self._apply_zoom()
+
+    def _follow(self, point: QPointF) -> None:
+        if (frame := self._frame_at(point)) is None:
+            self.point_at(None, None)
+            return
+        view, figure = self.viewport_of(frame), frame.figure
+
+        def distance(offer: Offer) -> float:
+            x, y = view.across(figure.place_of(offer)), view.up(offer.y)
+            return math.hypot(x - point.x(), y - point.y())
+
+        near = [offer for offer in figure.plot.offers if distance(offer) <= _REACH]
+        self.point_at(frame, view.x_at(point.x()), min(near, key=distance, default=None))
+
+    def _step_cursor(self, share: float) -> None:
+        """From offer to offer where there are any, and else by a share of the range."""
+        if offers := [(f, offer) for f in self.frames for offer in f.figure.plot.offers]:
+            now = next((i for i, (_, offer) in enumerate(offers) if offer is self._offer), None)
+            frame, offer = offers[0 if now is None else (now + (share > 0 or -1)) % len(offers)]
+            self.point_at(frame, None, offer)
+            return
+        low, high = self.frames[0].pane.viewport.x
+        x = ((low + high) / 2 if self._cursor is None else self._cursor) + share * (high - low)
+        self.point_at(self.frames[0], min(max(x, low), high))
+
+    def _pick(self) -> None:
+        if self._offer:
+            self.picked.emit(self._offer.method)
 
     def _new_frame(self) -> Frame:
         frame = Frame()

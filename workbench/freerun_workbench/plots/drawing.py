@@ -12,6 +12,7 @@ from freerun.analysis.charts.description import (
     Interval,
     Line,
     Mark,
+    Offer,
     Plot,
     Points,
     Rule,
@@ -44,6 +45,9 @@ class Figure:
         values = [c.within(*x, 200)[1] for _, curves in self.shapes for c in curves]
         low, high = _range(values + self._rules("y"), self.plot.y, _MARGIN)
         return (0.0 if any(isinstance(m, Bars) for m in self.plot.marks) else low), high
+
+    def place_of(self, offer: Offer) -> float:
+        return float(np.log10(offer.x)) if self.plot.x.log else offer.x
 
     def readout(self, x: float) -> str:
         """Where the cursor is, and the value of each line there."""

@@ -47,6 +47,7 @@ class ChartView(QWidget):
         self._shown_data = ""
         self._lay_out()
         self.canvas.pointed.connect(self._show_readout)
+        self.canvas.picked.connect(bench.fitter.take_offer)
         bench.document.changed.connect(self.refresh)
 
     def add_control(self, name: str, label: str, control: Control) -> Control:
@@ -65,6 +66,10 @@ class ChartView(QWidget):
         for side in sides:
             self.add_control(side, side.capitalize(), Choice()).shrink_to(10)
 
+    def show_control(self, name: str, shown: bool) -> None:
+        if group := self.controls[name].parentWidget():
+            group.setVisible(shown)
+
     def obstacle(self) -> str:
         """What the user must do before there is anything to draw."""
         document = self.bench.document
@@ -81,7 +86,7 @@ class ChartView(QWidget):
         return scene.setup, scene.labels, scene.results
 
     def refresh(self) -> None:
-        self._offer_choices()
+        self.offer_choices()
         self._show_selection()
         scene = self.bench.scene()
         if obstacle := self.obstacle():
@@ -118,7 +123,7 @@ class ChartView(QWidget):
 
     def restore(self, state: dict[str, Any]) -> None:
         self._forget("")
-        self._offer_choices()
+        self.offer_choices()
         for name, control in self.controls.items():
             control.set_value(str(state.get("controls", {}).get(name, "")))
         self._shown_data, self.canvas.zoom = "", {}
@@ -162,14 +167,13 @@ class ChartView(QWidget):
         layout.addWidget(self.notice)
         layout.addWidget(self._pages, 1)
 
-    def _offer_choices(self) -> None:
+    def offer_choices(self) -> None:
         setup = self.bench.document.setup
         for side in ("output", "input"):
             if isinstance(choice := self.controls.get(side), Choice):
                 names = getattr(setup, f"{side}s", ())
                 choice.offer({"": "all"} | {str(i): name for i, name in enumerate(names)})
-                if group := choice.parentWidget():
-                    group.setVisible(len(names) > 1)
+                self.show_control(side, len(names) > 1)
 
     def _show(self, data: str, drawing: Drawing) -> None:
         self._zooms[self._shown_data] = self.canvas.zoom

@@ -3,13 +3,14 @@ from typing import Any
 from PySide6.QtWidgets import QTabWidget
 
 from freerun_workbench.views.base import ChartView
+from freerun_workbench.views.details import DetailsView
 from freerun_workbench.views.diagrams import PolesView, ResidualsView, ResponseView
 from freerun_workbench.views.errors import ErrorsView
 from freerun_workbench.views.free_run import FreeRunView
 from freerun_workbench.views.signals import SignalsView
 from freerun_workbench.work.bench import Bench
 
-VIEWS = (SignalsView, FreeRunView, ResidualsView, ErrorsView, ResponseView, PolesView)
+VIEWS = (SignalsView, FreeRunView, ResidualsView, ErrorsView, ResponseView, PolesView, DetailsView)
 
 
 class ViewTabs(QTabWidget):

@@ -22,6 +22,7 @@ class Fitter(QObject):
     fit_failed = Signal(str)
     refits_failed = Signal(str)
     dropped = Signal(str)
+    offered = Signal(object)  # a method that was picked on a chart
 
     def __init__(self, document: Document, runner: JobRunner) -> None:
         super().__init__(document)
@@ -31,6 +32,10 @@ class Fitter(QObject):
 
     def fit(self, method: Method) -> None:
         self._identify(method, self._document.session, self._document.selection.data)
+
+    def take_offer(self, method: Method) -> None:
+        self.offered.emit(method)
+        self.fit(method)
 
     def refit_stale(self) -> None:
         """Fit each stale model again, in its own place."""

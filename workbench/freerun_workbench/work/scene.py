@@ -74,7 +74,8 @@ class Scene:
 
     def subject(self, key: int) -> Subject:
         validation = self.memo.validation(self.session, key)
-        return Subject(self.labels[key], model_colour(key), validation)
+        fit, estimation = self.session.results[key].fit, self.prepared.estimation
+        return Subject(self.labels[key], model_colour(key), validation, fit, estimation)
 
     def horizon(self, choice: str) -> int | None:
         """Samples ahead: "one", the "horizon" of the scores, or else none, for the free run."""

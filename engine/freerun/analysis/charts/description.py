@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from freerun.core import Floats
+from freerun.methods.base import Method
 
 Role = Literal["measured", "input", "guide", "estimation", "validation"]
 Colour = Role | int
@@ -65,6 +66,15 @@ class Rule(Mark):
 
 
 @dataclass(frozen=True)
+class Offer:
+    """A method that a click near this point fits."""
+
+    x: float
+    y: float
+    method: Method
+
+
+@dataclass(frozen=True)
 class Axis:
     label: str
     log: bool = False  # for x axes
@@ -79,6 +89,7 @@ class Plot:
     marks: tuple[Mark, ...]  # back to front
     title: str = ""
     equal_scales: bool = False
+    offers: tuple[Offer, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ import numpy as np
 from freerun.analysis.charts.description import Interval
 from freerun.analysis.validation import Validation
 from freerun.core import Floats, FreerunError
-from freerun.data.dataset import Channel
+from freerun.data.dataset import Channel, Dataset
+from freerun.methods.base import Fit
 from freerun.models.base import Linear, Model, Predicting
 
 
@@ -19,6 +20,8 @@ class Subject:
     label: str
     colour: int
     validation: Validation
+    fit: Fit | None = None  # for its covariance
+    estimation: Dataset | None = None  # the data that it was fitted to
 
     @property
     def model(self) -> Model:

@@ -1,0 +1,33 @@
+"""The charts and tables that go with each type of model and of detail, never with a method."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from freerun.analysis.charts.description import Chart
+from freerun.analysis.charts.subjects import Channels, Subject
+from freerun.analysis.details.presenter import Presenter, TextTable
+from freerun.core import Value
+from freerun.methods.base import Fit
+
+PRESENTERS: tuple[Presenter, ...] = ()
+
+
+def charts_of(fit: Fit) -> dict[str, Callable[[Subject, Channels], Chart]]:
+    """By title. Nothing is computed until one is called."""
+    return {
+        title: partial(make, item)
+        for item, presenter in _presented(fit)
+        for title, make in presenter.charts.items()
+    }
+
+
+def tables_of(fit: Fit) -> list[TextTable]:
+    tables = (make(item, fit) for item, each in _presented(fit) for make in each.tables)
+    return [table for table in tables if table]
+
+
+def _presented(fit: Fit) -> Iterator[tuple[Value, Presenter]]:
+    for presenter in PRESENTERS:
+        for item in (*fit.details, fit.model):
+            if isinstance(item, presenter.of):
+                yield item, presenter
