@@ -2,6 +2,7 @@
 
 import argparse
 import multiprocessing
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
         prog="freerun-workbench", description="Identify dynamic models from recordings."
     )
-    parser.add_argument("file", nargs="?", type=Path, help="a data file or a session")
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="data or a session")
     parser.add_argument(
         "--example",
         nargs="?",
@@ -39,9 +40,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     ini, user = QSettings.Format.IniFormat, QSettings.Scope.UserScope
     window = Window(QSettings(ini, user, "Freerun", "workbench"))
     window.show()
-    if options.file:
-        window.bench.files.open(options.file)
+    window.take_files(options.files)
     if options.example:
         window.bench.files.open_example(options.example)
     window.bench.fitter.warm_up()
-    sys.exit(app.exec())
+    code = app.exec()
+    # Python would wait at exit for cancelled work, which has nothing left to give.
+    for worker in multiprocessing.active_children():
+        worker.terminate()
+    if window.bench.runner.is_stuck:
+        window.bench.settings.sync()
+        os._exit(code)
+    sys.exit(code)

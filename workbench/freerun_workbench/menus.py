@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _Keys = QKeySequence.StandardKey
 _TOOLS = {
     "Open": "folder-open-outline",
+    "Import": "table-arrow-left",
     "Save": "content-save-outline",
     "Undo": "undo",
     "Redo": "redo",
@@ -42,6 +43,7 @@ class Menus(QObject):
         self._view_menu(bar.addMenu("&View"))
         self._tool_bar()
         self._document.changed.connect(self._enable)
+        self._bench.importer.changed.connect(self._enable)
         self._enable()
 
     def restyle(self) -> None:
@@ -69,7 +71,9 @@ class Menus(QObject):
     def _file_menu(self, menu: QMenu) -> None:
         window, prompts, files = self._window, self._window.prompts, self._bench.files
         self._add(menu, "&New session", lambda: window.load(Session(), None), _Keys.New)
-        self._add(menu, "&Open…", prompts.open, _Keys.Open)
+        self._add(menu, "&Open…", window.open_files, _Keys.Open)
+        self._add(menu, "&Import…", window.import_files, "Ctrl+I")
+        self._add(menu, "Import a&gain…", window.import_again, "Ctrl+Shift+I", window.source_files)
         self.recent = menu.addMenu("Open &recent")
         files.recent_changed.connect(self._list_recent)
         self._list_recent()
@@ -91,20 +95,21 @@ class Menus(QObject):
             action.setShortcuts(keys)
             self.actions[name] = action
             menu.addAction(action)
+        self._add(menu, "&Paste data", self._window.paste, _Keys.Paste)
         menu.addSeparator()
         for title, slot in {
             "Re&name data set…": self._window.prompts.rename_data,
             "&Duplicate data set": self._duplicate_data,
             "Re&move data set": self._remove_data,
         }.items():
-            self._add(menu, title, slot, when=lambda: self._document.setup)
+            self._add(menu, title, slot, when=self._shows_data)
 
     def _model_menu(self, menu: QMenu) -> None:
         window, document, fitter = self._window, self._document, self._bench.fitter
-        fit = self._add(menu, "&Fit", window.model.fit, when=lambda: document.setup)
+        fit = self._add(menu, "&Fit", window.model.fit, when=self._shows_data)
         fit.setShortcuts([QKeySequence("Ctrl+Return"), QKeySequence("F5")])
         self._add(menu, "Refit &stale models", fitter.refit_stale, "Ctrl+R", lambda: document.stale)
-        self._add(menu, "&Cancel running work", window.jobs.cancel, "Esc")
+        self._add(menu, "&Cancel running work", window.escape, "Esc")
         menu.addSeparator()
         selected = partial(getattr, document, "results")
         of_selected = [
@@ -126,12 +131,14 @@ class Menus(QObject):
     def _view_menu(self, menu: QMenu) -> None:
         window = self._window
         for number, title in enumerate(window.tabs.views, 1):
-            self._add(menu, title, partial(window.go_to_view, title), f"Ctrl+{number}")
+            go = partial(window.go_to_view, title)
+            self._add(menu, title, go, f"Ctrl+{number}", self._shows_data)
         self._add(menu, "Reset &zoom", lambda: window.tabs.current.canvas.show_all(), "Ctrl+0")
         menu.addSeparator()
         for number, title in enumerate(window.docks, 1):
-            self._add(menu, f"&{title} panel", partial(window.go_to_dock, title), f"Alt+{number}")
-        self._add(menu, "Reset &layout", window.reset_layout)
+            go = partial(window.go_to_dock, title)
+            self._add(menu, f"&{title} panel", go, f"Alt+{number}", self._shows_panels)
+        self._add(menu, "Reset &layout", window.reset_layout, when=self._shows_panels)
         menu.addSeparator()
         themes, group = menu.addMenu("&Theme"), QActionGroup(self)
         for choice in CHOICES:
@@ -162,6 +169,12 @@ class Menus(QObject):
     def _enable(self) -> None:
         for action, condition in self._conditions.items():
             action.setEnabled(bool(condition()))
+
+    def _shows_panels(self) -> bool:
+        return not self._window.is_importing
+
+    def _shows_data(self) -> bool:
+        return self._document.setup is not None and self._shows_panels()
 
     def _has_work(self) -> bool:
         return self._document.setup is not None or self._document.modified

@@ -21,11 +21,10 @@ class Prompts:
         self._parent, self._view = parent, view
         self._document, self._files = bench.document, bench.files
 
-    def open(self) -> None:
+    def choose_files(self, title: str) -> list[Path]:
         folder, kinds = str(self._folder()), f"All files (*);;{_SESSIONS}"
-        names, _ = QFileDialog.getOpenFileNames(self._parent, "Open", folder, kinds)
-        for name in names:
-            self._files.open(Path(name))
+        names, _ = QFileDialog.getOpenFileNames(self._parent, title, folder, kinds)
+        return [Path(name) for name in names]
 
     def save(self, then: Then | None = None) -> None:
         commit_typing()

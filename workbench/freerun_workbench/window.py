@@ -1,23 +1,27 @@
 """The main window. It only puts the parts together."""
 
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Protocol
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import (
     QApplication,
     QDockWidget,
-    QFrame,
     QMainWindow,
-    QScrollArea,
+    QSizePolicy,
     QStackedWidget,
     QVBoxLayout,
     QWidget,
 )
 
+from freerun.core.option_text import format_option
+from freerun.data.health import Remedy
+from freerun.readers import Pasted
 from freerun.session.document import Session
+from freerun_workbench.importing.view import ImportView
 from freerun_workbench.menus import Menus
 from freerun_workbench.panels.data import DataPanel
 from freerun_workbench.panels.model import ModelPanel
@@ -27,8 +31,10 @@ from freerun_workbench.panels.status import JobBar
 from freerun_workbench.prompts import Prompts
 from freerun_workbench.theme import apply_theme
 from freerun_workbench.views.tabs import ViewTabs
+from freerun_workbench.widgets.layout import scrolled
 from freerun_workbench.widgets.notice import Notice
 from freerun_workbench.work.bench import Bench
+from freerun_workbench.work.datasets import recordings_of
 
 _LEFT, _BOTTOM = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.BottomDockWidgetArea
 _ROOMY = QSize(1400, 860)  # on a screen too small for this, the window starts maximised
@@ -58,6 +64,8 @@ class Window(QMainWindow):
             ModelPanel(bench),
             ResultsPanel(bench),
         )
+        self.import_view = ImportView(bench)
+        self._put_away: QByteArray | None = None  # the docks' places, during an import
         self.jobs = JobBar(bench.runner)
         self.prompts = Prompts(self, bench, self.view_state)
         self._parts: dict[str, Remembering] = {
@@ -82,6 +90,7 @@ class Window(QMainWindow):
 
         def replace() -> None:
             self.notice.clear()
+            self.bench.importer.close()
             self.bench.document.reset(session, path)
             for name, part in self._parts.items():
                 try:
@@ -91,12 +100,55 @@ class Window(QMainWindow):
 
         self.prompts.before_losing_work(replace)
 
+    @property
+    def is_importing(self) -> bool:
+        return bool(self.bench.importer.files)
+
+    def take_files(self, paths: Sequence[Path]) -> None:
+        """One file goes straight in if it can. Several go to the import view."""
+        if len(paths) == 1 and not self.is_importing:
+            self.bench.files.open(paths[0])
+        elif paths:
+            self.bench.files.open_together(paths)
+
+    def take(self, content: QMimeData) -> None:
+        """What was dropped or pasted."""
+        if paths := _paths_in(content):
+            self.take_files(paths)
+        elif content.text().strip():
+            self.bench.importer.add([Pasted(content.text())])
+        else:
+            self.notice.say("There is no table to paste. Copy some cells or lines of text first.")
+
+    def paste(self) -> None:
+        self.take(QApplication.clipboard().mimeData() or QMimeData())
+
+    def open_files(self) -> None:
+        self.take_files(self.prompts.choose_files("Open"))
+
+    def import_files(self) -> None:
+        self.bench.files.open_together(self.prompts.choose_files("Import"))
+
+    def source_files(self) -> list[Path]:
+        """Of the current data set."""
+        session, setup = self.bench.document.session, self.bench.document.setup
+        recordings = recordings_of(session, setup) if setup else []
+        return [Path(each.source) for each in recordings if each.source]
+
+    def import_again(self) -> None:
+        self.bench.importer.add(self.source_files())
+
+    def escape(self) -> None:
+        if not self.jobs.cancel():
+            self.bench.importer.close()
+
     def reuse_options(self) -> None:
         document = self.bench.document
         self.model.show_method(document.session.result(document.selection.result).method)
 
     def go_to_view(self, title: str) -> None:
-        self.tabs.show_view(title).canvas.setFocus()
+        view = self.tabs.show_view(title)
+        (view.focusProxy() or view.canvas).setFocus()
 
     def go_to_dock(self, title: str) -> None:
         dock = self.docks[title]
@@ -123,13 +175,12 @@ class Window(QMainWindow):
         )
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        content = event.mimeData()
+        if _paths_in(content) or (event.source() is None and "\n" in content.text().strip()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        for url in event.mimeData().urls():
-            if url.isLocalFile():
-                self.bench.files.open(Path(url.toLocalFile()))
+        self.take(event.mimeData())
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.bench.files.is_saving:
@@ -139,7 +190,7 @@ class Window(QMainWindow):
         event.setAccepted(self._may_close)
         if self._may_close:
             self.bench.settings.setValue("geometry", self.saveGeometry())
-            self.bench.settings.setValue("docks", self.saveState())
+            self.bench.settings.setValue("docks", self._put_away or self.saveState())
             self.hide()  # a job may take a moment to notice that it is cancelled
             self.bench.close()
 
@@ -149,8 +200,11 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         self._pages = QStackedWidget()
+        # A page that is not on show must not set the window's least size.
+        self.import_view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._pages.addWidget(self.start)
         self._pages.addWidget(self.tabs)
+        self._pages.addWidget(self.import_view)
         centre = QWidget()
         layout = QVBoxLayout(centre)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -161,8 +215,8 @@ class Window(QMainWindow):
         self.setStatusBar(self.jobs)
         self.setCorner(Qt.Corner.BottomLeftCorner, _LEFT)
         panels = {
-            "Data": _scrolled(self.data),
-            "Model": _scrolled(self.model),
+            "Data": scrolled(self.data),
+            "Model": scrolled(self.model),
             "Results": self.results,
         }
         self.docks = {title: QDockWidget(title, self) for title in panels}
@@ -179,10 +233,20 @@ class Window(QMainWindow):
         bench.files.saved.connect(self.jobs.say)
         bench.files.session_read.connect(self.load)
         bench.fitter.dropped.connect(self.jobs.say)
-        self.data.found.connect(self.tabs.views["Signals"].notice.say)
-        self.start.browse.connect(self.prompts.open)
+        bench.importer.changed.connect(self._refresh)
+        bench.preparer.method_advised.connect(self._fit_as_advised)
+        bench.preparer.reread.connect(self.import_again)
+        self.start.browse.connect(self.open_files)
+        self.import_view.browse.connect(self.import_files)
         self.results.reused.connect(self.reuse_options)
         QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
+
+    def _fit_as_advised(self, remedy: Remedy) -> None:
+        """The other options in the form, such as the delay, carry over."""
+        state = self.model.state()
+        advised = {name: format_option(value) for name, value in remedy.options.items()}
+        self.model.restore(state | {"method": remedy.method, "options": state["options"] | advised})
+        self.model.fit()
 
     def _restore_layout(self) -> None:
         room = self.screen().availableSize() * 0.92
@@ -199,20 +263,30 @@ class Window(QMainWindow):
         self.menus.restyle()
         self.data.channels.refresh()
         self.results.refresh()
+        self.import_view.preview.restyle()
         for view in self.tabs.views.values():
             view.restyle()
 
     def _refresh(self) -> None:
         document = self.bench.document
-        self._pages.setCurrentWidget(self.tabs if document.setup else self.start)
+        usual = self.tabs if document.setup else self.start
+        self._make_room()
+        self._pages.setCurrentWidget(self.import_view if self.is_importing else usual)
         name = document.path.name if document.path else "Untitled"
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Freerun")
         self.setWindowModified(document.modified)
 
+    def _make_room(self) -> None:
+        """The import view gets the whole window."""
+        if self.is_importing and self._put_away is None:
+            self._put_away = self.saveState()
+            self.notice.clear()
+            for dock in self.docks.values():
+                dock.hide()
+        elif not self.is_importing and self._put_away is not None:
+            self.restoreState(self._put_away)
+            self._put_away = None
 
-def _scrolled(panel: QWidget) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
-    area.setFrameShape(QFrame.Shape.NoFrame)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setWidget(panel)
-    return area
+
+def _paths_in(content: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in content.urls() if url.isLocalFile()]

@@ -1,6 +1,24 @@
 """Files to recordings."""
 
-from freerun.readers.files import Preview, applicable_options, preview, read, read_text
-from freerun.readers.options import ReadOptions
+from freerun.readers.files import (
+    Pasted,
+    Preview,
+    applicable_options,
+    first_lines,
+    preview,
+    read,
+    read_text,
+)
+from freerun.readers.options import Ambiguous, ReadOptions
 
-__all__ = ["Preview", "ReadOptions", "applicable_options", "preview", "read", "read_text"]
+__all__ = [
+    "Ambiguous",
+    "Pasted",
+    "Preview",
+    "ReadOptions",
+    "applicable_options",
+    "first_lines",
+    "preview",
+    "read",
+    "read_text",
+]

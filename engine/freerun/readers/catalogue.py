@@ -53,7 +53,7 @@ _SIGNATURES: dict[bytes, Format[Path]] = {
     rb"MDF {5}|UnFinMF ": Format("an MDF file", _gathered(mdf.signals), ("missing",)),
     rb"(?:RIF[FX]|RF64).{4}WAVE": Format("a WAV file", _gathered(wav.signals), ()),
     rb"\x93NUMPY": Format("a NumPy file", _gathered(npy.signals), _TIME),
-    rb"\s* {4}-1 *\r?\n +[1-9]\d{1,3}(?:b|\s*\n(?![-\d\s.]*\Z))": Format(
+    rb"\s* {4}-1 *(?:\r?\n|\r) +[1-9]\d{1,3}(?:b|\s*[\r\n](?![-\d\s.]*\Z))": Format(
         "a Universal File (UFF)", _gathered(uff.signals), ("missing",)
     ),
 }

@@ -1,7 +1,7 @@
 """The way in: hand a file, a paste or a data frame to its reader, and explain any failure."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -12,7 +12,8 @@ from freerun.core import Cancelled, FreerunError, Progress
 from freerun.data.recording import Recording
 from freerun.readers.catalogue import FRAME, PASTE, RAW, TEXT, Format, identify
 from freerun.readers.job import PREVIEW_ROWS, Job
-from freerun.readers.options import ReadOptions
+from freerun.readers.options import ReadOptions, prefixed
+from freerun.readers.text.reader import head_lines
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -20,8 +21,18 @@ if TYPE_CHECKING:
 Origin = TypeVar("Origin")
 
 
+class Pasted(NamedTuple):
+    """A table of text that is in no file."""
+
+    text: str
+    name: str = "pasted data"
+
+
+Readable = str | PathLike[str] | Pasted
+
+
 class Preview(NamedTuple):
-    recording: Recording  # the first rows only
+    recording: Recording  # as a rule, the first rows only
     options: ReadOptions  # the guesses filled in; None where those rows do not tell
     applicable: tuple[str, ...]  # the options that this file's format takes
 
@@ -35,32 +46,56 @@ def read(
     """
     given, progress = ReadOptions(**options), progress or Progress()
     if isinstance(source, str | PathLike):
-        return _read_file(Path(source), given, progress, None).recording
+        return _read_source(Path(source), given, progress, None).recording
     with _explained("data frame"):
         return _read(FRAME, source, Job("data frame", given, progress)).recording
 
 
 def read_text(text: str, name: str = "pasted data", **options: Any) -> Recording:
     """The channels in a table of text, such as a paste from the clipboard."""
-    job = Job(name, ReadOptions(**options), Progress())
-    with _explained(name):
-        return _read(PASTE, text, job).recording
+    return _read_source(Pasted(text, name), ReadOptions(**options), Progress(), None).recording
 
 
-def preview(path: str | PathLike[str], options: ReadOptions | None = None) -> Preview:
-    """The first rows of each table in a file, and how they were read."""
-    return _read_file(Path(path), options or ReadOptions(), Progress(), PREVIEW_ROWS)
+def preview(
+    source: Readable,
+    options: ReadOptions | None = None,
+    progress: Progress | None = None,
+    *,
+    whole: bool = False,
+) -> Preview:
+    """The first rows of each table, or else the `whole` of it, and how they were read."""
+    rows = None if whole else PREVIEW_ROWS
+    return _read_source(source, options or ReadOptions(), progress or Progress(), rows)
 
 
-def applicable_options(path: str | PathLike[str]) -> tuple[str, ...]:
+def applicable_options(source: Readable) -> tuple[str, ...]:
     """The options that may help with a file, even one whose preview fails."""
-    with _explained(Path(path).name):
-        found = identify(Path(path), ReadOptions())
+    if isinstance(source, Pasted):
+        return PASTE.options
+    with _explained(Path(source).name):
+        found = identify(Path(source), ReadOptions())
     either = TEXT.options + RAW.options if found is TEXT else found.options
     return tuple(name for name in ReadOptions.model_fields if name in either)
 
 
-def _read_file(path: Path, options: ReadOptions, progress: Progress, rows: int | None) -> Preview:
+def first_lines(source: Readable, options: ReadOptions | None = None) -> list[str]:
+    """The top of a text file as it is written. Of anything else, nothing."""
+    options = options or ReadOptions()
+    with suppress(FreerunError, UnicodeError, OSError):
+        if isinstance(source, Pasted):
+            return head_lines(source.text, None)
+        if identify(Path(source), options) is TEXT:
+            return head_lines(Path(source), options.encoding)
+    return []
+
+
+def _read_source(
+    source: Readable, options: ReadOptions, progress: Progress, rows: int | None
+) -> Preview:
+    if isinstance(source, Pasted):
+        with _explained(source.name):
+            return _read(PASTE, source.text, Job(source.name, options, progress, rows))
+    path = Path(source)
     with _explained(path.name or str(path)):
         job = Job(path.name, options, progress, rows)
         return _read(identify(path, options), path, job, str(path.resolve()))
@@ -89,7 +124,7 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except FreerunError as error:
-        raise FreerunError(f"Cannot read {name}. {error}") from error.__cause__
+        raise prefixed(error, f"Cannot read {name}.") from error.__cause__
     except UnicodeError as error:
         raise FreerunError(
             f"Cannot read {name}. It is not in that encoding ({error}). Set another encoding."

@@ -1,8 +1,10 @@
+import re
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
 
-from freerun.core import Value
+from freerun.core import FreerunError, Value
 from freerun.readers.limits import MAX_COLUMNS
 
 Separator = Literal["comma", "semicolon", "tab", "bar", "space"]
@@ -12,6 +14,20 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 SampleType = Literal[
     "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"
 ]
+
+
+class Ambiguous(FreerunError):
+    """A file that can be read in several ways, among which one option decides."""
+
+    def __init__(self, message: str, option: str = "", answers: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.option, self.answers = option, tuple(answers)
+
+
+def prefixed(error: FreerunError, prefix: str) -> FreerunError:
+    """The same error, with the place where it arose."""
+    error.args = (f"{prefix} {error}",)
+    return error
 
 
 class ReadOptions(Value):
@@ -68,3 +84,8 @@ class ReadOptions(Value):
     header_bytes: int | None = Field(
         default=None, ge=0, description="Bytes to skip at the start of a raw binary file."
     )
+
+
+def named_options(message: str) -> list[str]:
+    """The options that a reader's error or note advises to set."""
+    return re.findall(rf"\b[Ss]et (?:both )?({'|'.join(ReadOptions.model_fields)})\b", message)

@@ -1,10 +1,20 @@
 """Editors that all hold their value as text, so that one piece of code saves and restores them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLineEdit
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QComboBox,
+    QLineEdit,
+    QMenu,
+    QPushButton,
+    QSizePolicy,
+)
+
+from freerun_workbench.widgets.text import menu_text
 
 
 class Entry(QLineEdit):
@@ -89,7 +99,43 @@ class Switch(QCheckBox):
         self.setChecked(value == "True")
 
 
-Editor = Entry | Choice | Switch
+class Several(QPushButton):
+    """Any number of names, ticked in a menu. As text they stand one to a line."""
+
+    edited = Signal()
+
+    def __init__(self, placeholder: str) -> None:
+        super().__init__(placeholder)
+        self._placeholder, self._menu = placeholder, QMenu(self)
+        self.setMenu(self._menu)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._menu.triggered.connect(self._ticked)
+
+    def offer(self, names: Sequence[str]) -> None:
+        self._menu.clear()
+        for name in names:
+            action = self._menu.addAction(menu_text(name))
+            action.setCheckable(True)
+            action.setData(name)
+
+    def names(self) -> list[str]:
+        return [action.data() for action in self._menu.actions() if action.isChecked()]
+
+    def value(self) -> str:
+        return "\n".join(self.names())
+
+    def set_value(self, value: str) -> None:
+        wanted = value.casefold().splitlines()
+        for action in self._menu.actions():
+            action.setChecked(action.data().casefold() in wanted)
+        self.setText(menu_text(", ".join(self.names())) or self._placeholder)
+
+    def _ticked(self) -> None:
+        self.set_value(self.value())
+        self.edited.emit()
+
+
+Editor = Entry | Choice | Switch | Several
 
 
 def commit_typing() -> None:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QVBoxLayout, QWidget
 
-from freerun.core import Diagnostic, FreerunError
+from freerun.core import FreerunError
 from freerun.core.option_text import format_option
 from freerun.scoring.split import Span
 from freerun.scoring.trial import WARM_UP
@@ -57,8 +56,6 @@ _START_HELP = (
 
 
 class DataPanel(QWidget):
-    found = Signal(str, str)  # what reading and preparing the data turned up, and its tone
-
     def __init__(self, bench: Bench) -> None:
         super().__init__()
         self._bench, self._document = bench, bench.document
@@ -130,29 +127,19 @@ class DataPanel(QWidget):
         tables = recordings[0].tables
         self.tables.offer({str(i): t.name or f"table {i + 1}" for i, t in enumerate(tables)})
         self.tables.set_value(str(setup.sources[0].table))
-        self.tables.setVisible(len(tables) > 1 and len(setup.sources) == 1)
+        self.tables.setVisible(
+            len(tables) > 1 and len(setup.sources) == 1 and not setup.sources[0].beside
+        )
         self.start.set_value(setup.start)
         known = "from the time stamps" if table.time is not None else "not in the file"
         from_file = f"{table.sample_time:g}, from the file" if table.sample_time else known
         self.entries["sample_time"].setPlaceholderText(from_file)
         self.entries["warm_up"].setPlaceholderText(f"up to {WARM_UP}")
-        self._tell(())
 
     def _show_prepared(self, prepared: Prepared) -> None:
         split = prepared.split
         self.entries["estimation"].setPlaceholderText(_automatic(split.estimation))
         self.entries["validation"].setPlaceholderText(_automatic(split.validation))
-        overlap = Diagnostic(name="overlap", message=f"Scores are taken on {split.basis}.")
-        self._tell((overlap,) * split.overlaps + prepared.notes)
-
-    def _tell(self, findings: tuple[Diagnostic, ...]) -> None:
-        """These, then what the reader had to say."""
-        if setup := self._document.setup:
-            for recording in recordings_of(self._document.session, setup):
-                findings += recording.notes
-        warns = any(finding.severity == "warning" for finding in findings)
-        messages = dict.fromkeys(finding.message for finding in findings)
-        self.found.emit(" ".join(messages), "warning" if warns else "note")
 
     def _choose_data(self) -> None:
         self._document.select(data=int(self.datasets.value()))

@@ -27,15 +27,16 @@ class JobBar(QStatusBar):
     def say(self, message: str) -> None:
         self.showMessage(message, _MESSAGE_MS)
 
-    def cancel(self) -> None:
-        """The job on show, and those that wait behind it."""
+    def cancel(self) -> bool:
+        """The job on show, and those that wait behind it. False if there is none."""
         if jobs := self._jobs():
             self._runner.cancel(*(job for job in jobs if job.lane == jobs[0].lane))
             self.say(f"Cancelled: {jobs[0].title}")
+        return bool(jobs)
 
     def _jobs(self) -> list[Job]:
-        """Reading and saving come first, since they are soon done."""
-        return sorted((j for j in self._runner.jobs if j.title), key=lambda j: j.lane != "files")
+        """Fits come last, since the rest is soon done."""
+        return sorted((j for j in self._runner.jobs if j.title), key=lambda j: j.lane == "fitting")
 
     def _refresh(self) -> None:
         jobs = self._jobs()
@@ -45,6 +46,6 @@ class JobBar(QStatusBar):
             job, waiting = jobs[0], len(jobs) - 1
             begun = job.future.running() or job.future.done()
             detail = job.report.message if begun else "getting ready"
-            text = ", ".join(filter(None, [job.title, detail]))
+            text = ", ".join(filter(None, dict.fromkeys([job.title, detail])))
             self.label.setText(text + f" ({waiting} more queued)" * bool(waiting))
             self.bar.setValue(int(100 * job.report.fraction))

@@ -5,6 +5,7 @@ from freerun.analysis.charts.signals import signals_chart
 from freerun.core import FreerunError
 from freerun_workbench.plots.drawing import Drawing
 from freerun_workbench.plots.range_bar import RangeBar
+from freerun_workbench.preparing.findings import FindingList
 from freerun_workbench.views.base import ChartView, Choices
 from freerun_workbench.work.bench import Bench
 from freerun_workbench.work.datasets import first_table
@@ -23,6 +24,9 @@ class SignalsView(ChartView):
         self.ranges.dragged.connect(self._choose_range)
         self.chart_layout.insertWidget(0, self.ranges)
         self.chart_layout.setContentsMargins(0, 8, 0, 0)
+        self.findings = FindingList(bench, lines=5, terse=True)
+        self.bar.insertWidget(0, self.findings, 1)
+        self.bar.setContentsMargins(0, 0, 0, 0)
         self.legend.hide()  # the bars name the ranges
 
     def obstacle(self) -> str:

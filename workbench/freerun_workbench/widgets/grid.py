@@ -1,11 +1,11 @@
-"""A read-only table whose cells may carry a tick box."""
+"""A table whose cells may carry a tick box, or be typed in."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPixmap
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QHeaderView, QTableView, QTableWidget, QTableWidgetItem
 
 from freerun_workbench.widgets.text import tooltip
 
@@ -19,6 +19,7 @@ class Cell:
     ink: QColor | None = None
     bold: bool = False
     numeric: bool = False
+    editable: bool = False
 
     @property
     def alignment(self) -> Qt.AlignmentFlag:
@@ -28,20 +29,13 @@ class Cell:
 
 class Grid(QTableWidget):
     toggled = Signal(int, int)  # row and column; the owner answers by calling `fill`
+    retyped = Signal(int, int, str)
 
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
-        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        tighten(self)
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
-        self.verticalHeader().hide()
-        self.verticalHeader().setMinimumSectionSize(1)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.itemChanged.connect(self._item_changed)
         self.cellClicked.connect(self._toggle_bare_box)
@@ -61,6 +55,11 @@ class Grid(QTableWidget):
                         self.setItem(row, column, QTableWidgetItem())
                     self._dress(self.item(row, column), cell)
 
+    def choose_row(self, row: int) -> None:
+        """Without telling anyone."""
+        with QSignalBlocker(self):
+            self.setCurrentCell(row, 0)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         whole_rows = self.selectionBehavior() == QTableWidget.SelectionBehavior.SelectRows
         if event.key() != Qt.Key.Key_Space or self.currentRow() < 0:
@@ -76,7 +75,11 @@ class Grid(QTableWidget):
         font.setBold(cell.bold)
         item.setFont(font)
         flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
-        item.setFlags(flags | Qt.ItemFlag.ItemIsUserCheckable if cell.text else flags)
+        if cell.editable:
+            flags |= Qt.ItemFlag.ItemIsEditable
+        elif cell.text:
+            flags |= Qt.ItemFlag.ItemIsUserCheckable
+        item.setFlags(flags)
         item.setText(cell.text)
         item.setToolTip(tooltip(cell.tip))
         item.setTextAlignment(cell.alignment)
@@ -94,7 +97,22 @@ class Grid(QTableWidget):
             self.toggled.emit(row, column)
 
     def _item_changed(self, item: QTableWidgetItem) -> None:
-        self.toggled.emit(item.row(), item.column())
+        if item.flags() & Qt.ItemFlag.ItemIsEditable:
+            self.retyped.emit(item.row(), item.column(), item.text())
+        else:
+            self.toggled.emit(item.row(), item.column())
+
+
+def tighten(table: QTableView) -> None:
+    """Low rows with no lines or numbers, which Tab leaves at once."""
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setTabKeyNavigation(False)
+    table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+    table.verticalHeader().hide()
+    table.verticalHeader().setMinimumSectionSize(1)
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 8)
+    table.horizontalHeader().setHighlightSections(False)
 
 
 def _swatch(colour: QColor) -> QIcon:

@@ -7,7 +7,7 @@ from freerun_workbench.widgets.text import Tone, plain_label, set_tone
 class Notice(QFrame):
     """A message that sits beside its cause, and is hidden while it has nothing to say."""
 
-    def __init__(self, remedy: QPushButton | None = None, *, closable: bool = False) -> None:
+    def __init__(self, *remedies: QPushButton, closable: bool = False) -> None:
         super().__init__()
         self._label = plain_label(wrap=True)
         self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -17,7 +17,7 @@ class Notice(QFrame):
         layout = QHBoxLayout(self)
         layout.setContentsMargins(8, 4, 4, 4)
         layout.addWidget(self._label, 1)
-        if remedy:
+        for remedy in remedies:
             layout.addWidget(remedy)
         if closable:
             close = QToolButton(autoRaise=True)

@@ -4,7 +4,9 @@ from freerun_workbench.work.collector import Collector
 from freerun_workbench.work.document import Document
 from freerun_workbench.work.files import Files
 from freerun_workbench.work.fitter import Fitter
+from freerun_workbench.work.importer import Importer
 from freerun_workbench.work.jobs import JobRunner
+from freerun_workbench.work.preparer import Preparer
 from freerun_workbench.work.scene import Memo, Scene
 
 
@@ -18,6 +20,8 @@ class Bench(QObject):
         self.runner = JobRunner(self)
         self.fitter = Fitter(self.document, self.runner)
         self.files = Files(self.document, self.runner, self.fitter, settings)
+        self.importer = Importer(self.files, self.runner)
+        self.preparer = Preparer(self.document, self.runner)
         self._collector = Collector(self)
         self._memo = Memo()
 
@@ -26,4 +30,5 @@ class Bench(QObject):
 
     def close(self) -> None:
         self.runner.close()
-        self._collector.close()
+        if not self.runner.is_stuck:
+            self._collector.close()

@@ -73,6 +73,10 @@ class Document(QObject):
         before, after = (self.session, self.selection), replace(self.selection, **selection)
         self.history.push(_Edit(text, self._return_to, before, (session, after)))
 
+    def add_data(self, text: str, session: Session) -> None:
+        """An edit that goes on to the session's newest data set."""
+        self.edit(text, session, data=list(session.datasets)[-1])
+
     def choose(self, text: str, **choices: Any) -> None:
         """Change the current data set's `Setup`."""
         session = self.session.with_choices(self.selection.data, **choices)

@@ -1,6 +1,6 @@
 """Opening and saving, in the background."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,13 +8,14 @@ from typing import Any
 from PySide6.QtCore import QObject, QSettings, Signal
 
 import freerun
-from freerun.core import Progress
+from freerun.core import FreerunError, Progress
 from freerun.data.recording import Recording
+from freerun.readers.options import named_options
 from freerun.session.document import Session
 from freerun.session.examples import examples
 from freerun.session.storage import is_session
-from freerun_workbench.work.datasets import unused_name
 from freerun_workbench.work.document import Document
+from freerun_workbench.work.draft import Plan
 from freerun_workbench.work.fitter import Fitter
 from freerun_workbench.work.jobs import Job, JobRunner
 
@@ -24,6 +25,7 @@ _MOST_RECENT = 8
 class Files(QObject):
     failed = Signal(str)
     data_added = Signal()
+    held_back = Signal(object)  # paths that need the import view
     saved = Signal(str)
     session_read = Signal(object, object)  # and its path; whoever listens may let it in
     recent_changed = Signal()
@@ -48,18 +50,46 @@ class Files(QObject):
         return self._last_save in self._runner.jobs
 
     def open(self, path: Path) -> None:
-        """A data file joins the session. A session file is offered through `session_read`."""
+        """A data file joins the session. A session file is offered through `session_read`.
+
+        A file that some option could make readable is `held_back`.
+        """
         path = path.absolute()
         work, done = partial(_read, path), partial(self._arrived, path)
         self._runner.submit("files", f"Reading {path.name}", work, done, self.failed.emit)
+
+    def open_together(self, paths: Sequence[Path]) -> None:
+        """Sessions are opened, and the data files are `held_back`."""
+        paths = [path.absolute() for path in paths]
+
+        def sort(sessions: list[Path]) -> None:
+            for path in sessions:
+                self.open(path)
+            if others := [path for path in paths if path not in sessions]:
+                self.held_back.emit(others)
+
+        def find(_: Progress) -> list[Path]:
+            return [path for path in paths if is_session(path)]
+
+        self._runner.submit("files", "Opening", find, sort, self.failed.emit)
+
+    def add(self, plans: Sequence[Plan], paths: Sequence[Path] = ()) -> None:
+        """As one edit. `paths` go on the list of recent files."""
+        session = self._document.session
+        for plan in plans:
+            session = plan.added_to(session)
+        self._document.add_data("add data", session)
+        for path in paths:
+            self._remember(path)
+        self.data_added.emit()
 
     def open_example(self, name: str) -> None:
         example = examples()[name]
 
         def add(recording: Recording) -> None:
             definition = example.definition
-            sides = ([entry["name"] for entry in definition[s]] for s in ("inputs", "outputs"))
-            self._add(recording, *sides)
+            ins, outs = ([entry["name"] for entry in definition[s]] for s in ("inputs", "outputs"))
+            self.add([Plan([recording], ins, outs)])
             for method in example.methods:
                 self._fitter.fit(method)
 
@@ -83,19 +113,14 @@ class Files(QObject):
         title = f"Saving {path.name}"
         self._last_save = self._runner.submit("files", title, work, done, self.failed.emit)
 
-    def _arrived(self, path: Path, content: Session | Recording) -> None:
-        self._remember(path)
-        if isinstance(content, Session):
+    def _arrived(self, path: Path, content: Session | Recording | None) -> None:
+        if content is None:
+            self.held_back.emit([path])
+        elif isinstance(content, Session):
+            self._remember(path)
             self.session_read.emit(content, path)
         else:
-            self._add(content, [], [])
-
-    def _add(self, recording: Recording, inputs: list[str], outputs: list[str]) -> None:
-        session = self._document.session
-        name = unused_name(session, recording.name)
-        session = session.with_data(recording, inputs, outputs, name=name)
-        self._document.edit("add data", session, data=list(session.datasets)[-1])
-        self.data_added.emit()
+            self.add([Plan([content], [], [])], [path])
 
     def _remember(self, path: Path) -> None:
         paths = [path, *(other for other in self.recent if other != path)]
@@ -106,5 +131,12 @@ class Files(QObject):
         self._opened_sessions += 1
 
 
-def _read(path: Path, progress: Progress) -> Session | Recording:
-    return Session.open(path, progress) if is_session(path) else freerun.read(path, progress)
+def _read(path: Path, progress: Progress) -> Session | Recording | None:
+    if is_session(path):
+        return Session.open(path, progress)
+    try:
+        return freerun.read(path, progress)
+    except FreerunError as error:
+        if named_options(str(error)):
+            return None
+        raise

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, get_args
 
@@ -10,11 +10,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from freerun.core import FreerunError, Progress
 
-Lane = Literal["files", "fitting", "drawing"]
+Lane = Literal["files", "editing", "checking", "fitting", "drawing"]
 """Jobs in a lane run in order. Lanes run side by side, so a long fit holds up nothing else."""
 Outcome = TypeVar("Outcome")
 
 _POLL_MS = 15
+_PATIENCE_SECONDS = 1.0
 _log = logging.getLogger(__name__)
 
 
@@ -46,6 +47,7 @@ class JobRunner(QObject):
         self.jobs: list[Job] = []
         self._lanes = {lane: ThreadPoolExecutor(1, lane) for lane in get_args(Lane)}
         self._closed = False
+        self.is_stuck = False  # a thread outlived `close`
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._poll)
 
@@ -79,11 +81,15 @@ class JobRunner(QObject):
         self.changed.emit()
 
     def close(self) -> None:
-        """Cancel everything and wait for the threads to end."""
+        """Cancel everything. Work that cannot stop, as in a library or a compiler, is left."""
+        if self._closed:
+            return
         self._closed = True
         self.cancel(*self.jobs)
+        last = [lane.submit(lambda: None) for lane in self._lanes.values()]
+        self.is_stuck = bool(wait(last, _PATIENCE_SECONDS).not_done)
         for lane in self._lanes.values():
-            lane.shutdown()
+            lane.shutdown(wait=not self.is_stuck)
 
     def _poll(self) -> None:
         for job in [job for job in self.jobs if job.future.done()]:

@@ -15,10 +15,16 @@ from freerun.numerics.regressors import runs_of
 _SHORT_GAP = 5
 
 
-def check_timing(data: Dataset, notes: Sequence[Diagnostic]) -> list[Finding]:
+def check_notes(notes: Sequence[Diagnostic]) -> list[Finding]:
+    """What reading and preparing had to say, once each, however many experiments say it."""
     resample = Remedy("Resample", Resample(), first=True)
     remedies = dict.fromkeys(("jitter", "resampled", "repeated-stamps"), resample)
-    found = [Finding(note, remedies.get(note.name)) for note in notes if note.name != "gaps"]
+    distinct = {note.message: note for note in notes}.values()
+    return [Finding(note, remedies.get(note.name)) for note in distinct]
+
+
+def check_timing(data: Dataset, notes: Sequence[Diagnostic]) -> list[Finding]:
+    found = check_notes([note for note in notes if note.name != "gaps"])
     if not np.isfinite(data.u if data.inputs else data.y).all():  # or the gaps were mended
         found += [Finding(note, _bridge(data)) for note in notes if note.name == "gaps"]
     return found

@@ -12,13 +12,14 @@ from freerun.readers.formats.sheet_span import check_archive, check_span, far_ce
 from freerun.readers.grid.layout import HEAD_ROWS
 from freerun.readers.job import Job, Reading, agreed, warning, within
 from freerun.readers.limits import VALUE_BYTES, check_size
+from freerun.readers.options import prefixed
 
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
 def read(path: Path, job: Job) -> Reading:
     readings: dict[str, Reading] = {}
-    failures: dict[str, str] = {}
+    failures: dict[str, FreerunError] = {}
     chosen, used = job.options.time_column, False
     for name, left, rows in _areas(path, job):
         inside = not chosen or left < chosen <= left + len(rows[0])
@@ -27,9 +28,9 @@ def read(path: Path, job: Job) -> Reading:
         try:
             readings[name] = read_area(rows, left, options, job)
         except FreerunError as error:
-            failures[name] = f"Sheet '{name}': {error}"
+            failures[name] = prefixed(error, f"Sheet '{name}':")
     if not readings:
-        raise FreerunError(next(iter(failures.values()), "Its sheets hold no table of numbers."))
+        raise next(iter(failures.values()), FreerunError("Its sheets hold no table of numbers."))
     if not used:
         raise FreerunError(f"No table reaches column {chosen}. Set time_column to another.")
     tables = [

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,23 @@ _WIDEST_NUMBER = 20  # characters
 
 
 def signals(path: Path, job: Job) -> Iterator[Signal]:
-    import pyuff
-
     check_size(path.stat().st_size / _WIDEST_NUMBER)
     content = path.read_bytes()
     # The library passes over a last set that has no closing line.
     if not content[-200:].rstrip(b"\0\x1a \r\n").endswith(b"    -1"):
         raise FreerunError("It is cut short inside its last data set. Copy or export it again.")
+    if not content.endswith(b" "):
+        yield from _functions(path, content, job)
+        return
+    # It also misses a closing line that is padded but not ended, and it reads only files.
+    with TemporaryDirectory() as folder:
+        (copy := Path(folder, "ended.uff")).write_bytes(content.rstrip(b" "))
+        yield from _functions(copy, content, job)
+
+
+def _functions(path: Path, content: bytes, job: Job) -> Iterator[Signal]:
+    import pyuff
+
     file = pyuff.UFF(str(path))
     if 0 in (types := list(file.get_set_types())):
         raise FreerunError("It is damaged: a data set has no type. Copy or export it again.")

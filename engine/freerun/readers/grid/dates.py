@@ -7,7 +7,7 @@ import numpy as np
 
 from freerun.core import Floats, FreerunError
 from freerun.readers.grid.stamps import FIELD
-from freerun.readers.options import DateOrder, ReadOptions
+from freerun.readers.options import Ambiguous, DateOrder, ReadOptions
 
 DAY = 86400.0
 HOUR = 3600.0
@@ -70,9 +70,11 @@ class Stamps:
             valid = {order: time for order, time in valid.items() if test(time)} or valid
         if len(valid) > 1 and self.whole_file:
             row = int(rows[(self.dates[rows] != self.dates[rows[0]]).argmax()])
-            raise FreerunError(
+            raise Ambiguous(
                 f"{self._quote(row)} can be read in more than one order of day, month and year. "
-                f"Set date_order to {' or '.join(valid)}."
+                f"Set date_order to {' or '.join(valid)}.",
+                "date_order",
+                valid,
             )
         return next(iter(valid)), len(valid) == 1
 
@@ -104,10 +106,13 @@ class Stamps:
         for step in np.flatnonzero(abs(abs(steps - usual) - HOUR) <= min(abs(usual) / 2 + 1, 60)):
             after = local[step + 1].astype("datetime64[s]").item()
             if after.weekday() == _SUNDAY and after.month in _CHANGE_MONTHS and after.hour <= 4:
-                raise FreerunError(
+                raise Ambiguous(
                     f"Line {self.line_of(int(rows[step + 1]))}: the clock moves by an hour to "
                     f"{after}, as it does for daylight saving. Set time_zone to the place of "
-                    "the recording, such as Europe/Berlin, or to UTC to take the stamps as written."
+                    "the recording, such as Europe/Berlin, or to UTC to take the stamps as "
+                    "written.",
+                    "time_zone",
+                    ["UTC"],
                 )
 
     def _quote(self, row: int) -> str:

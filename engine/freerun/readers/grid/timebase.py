@@ -19,7 +19,7 @@ from freerun.readers.grid.units import (
     words_of,
 )
 from freerun.readers.job import note, warning
-from freerun.readers.options import ClockUnit, DateOrder, ReadOptions
+from freerun.readers.options import Ambiguous, ClockUnit, DateOrder, ReadOptions
 
 _TRIAL_ROWS = 100_000
 _FEWEST_UNNAMED = 8  # rows needed to tell time from a signal by its steps alone
@@ -181,9 +181,11 @@ def _from_stamps(samples: Samples, column: int, options: ReadOptions, whole: boo
     if not re.fullmatch(r"\d+:\d\d", example) or np.isfinite(dates).any():
         return TimeBase(column, channel, seconds, date_order=order, epoch=epoch)
     if options.time_unit not in ("s", "min"):
-        raise FreerunError(
+        raise Ambiguous(
             f"Line {samples.line_of(0)}: {example} may be hours and minutes, or minutes and "
-            "seconds. Set time_unit to the unit of its last part, min or s."
+            "seconds. Set time_unit to the unit of its last part, min or s.",
+            "time_unit",
+            ["min", "s"],
         )
     return TimeBase(
         column, channel, seconds / 60 * SECONDS[options.time_unit], unit=options.time_unit

@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from freerun.core import FreerunError
 from freerun.readers.grid.cells import COMMENT, SIGNS, Kind, read_cell
 from freerun.readers.grid.stamps import match_stamp
-from freerun.readers.options import Decimal, ReadOptions, Separator
+from freerun.readers.options import Ambiguous, Decimal, ReadOptions, Separator
 
 # In order of preference, where two explain the lines equally well.
 MARKS: dict[Separator, str] = {
@@ -104,9 +103,11 @@ class Dialect:
         if SIGNS[usual] in digits:
             return replace(self, stated_decimal=usual)
         other = "point" if usual == "comma" else "comma"
-        raise FreerunError(
+        raise Ambiguous(
             f"Line {number}: {digits} may have a decimal {other} or a thousands mark. Set decimal "
-            f"to {other} for the first, or to {usual} for the second."
+            f"to {other} for the first, or to {usual} for the second.",
+            "decimal",
+            [other, usual],
         )
 
 

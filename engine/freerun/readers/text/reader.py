@@ -23,12 +23,22 @@ _READING = 0.95  # the share of the work that is done when the last line is pars
 
 
 def read_file(path: Path, job: Job) -> Reading:
-    return _read(Source.open(lambda: path.open("rb"), job.options.encoding), job)
+    return _read(_opened(path, job.options.encoding), job)
 
 
 def read_paste(text: str, job: Job) -> Reading:
-    data = text.encode(errors="replace")
-    return _read(Source.open(lambda: io.BytesIO(data), "utf-8"), job)
+    return _read(_opened(text, None), job)
+
+
+def head_lines(origin: Path | str, encoding: str | None) -> list[str]:
+    return _head(_opened(origin, encoding), 0)[0]
+
+
+def _opened(origin: Path | str, encoding: str | None) -> Source:
+    if isinstance(origin, Path):
+        return Source.open(lambda: origin.open("rb"), encoding)
+    data = origin.encode(errors="replace")
+    return Source.open(lambda: io.BytesIO(data), "utf-8")
 
 
 def _read(source: Source, job: Job) -> Reading:

@@ -1,0 +1,1 @@
+"""The import view: files on their way into the session."""

@@ -1,0 +1,1 @@
+"""The health check's findings, and the chain of steps."""
