@@ -14,7 +14,7 @@ from freerun.session.examples import examples
 from freerun_workbench.panels.score_table import COLUMNS
 from freerun_workbench.theme import CHOICES, current_theme
 from freerun_workbench.widgets.text import menu_text
-from freerun_workbench.work.datasets import unused_name, with_setup
+from freerun_workbench.work.datasets import unused_name
 
 if TYPE_CHECKING:
     from freerun_workbench.window import Window
@@ -183,8 +183,7 @@ class Menus(QObject):
         document = self._document
         if setup := document.setup:
             copy = setup.replace(name=unused_name(document.session, setup.name))
-            session, key = with_setup(document.session, copy)
-            document.edit("duplicate data set", session, data=key)
+            document.add_data("duplicate data set", document.session.with_setup(copy))
 
     def _remove_data(self) -> None:
         if (key := self._document.selection.data) is not None:

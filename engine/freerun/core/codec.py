@@ -5,6 +5,7 @@ from typing import Any
 from freerun.core.errors import FreerunError
 from freerun.core.value import Value
 
+SESSION_FORMAT = "freerun-session"  # the mark of a file that holds such a tree
 _MAPPING = "mapping"
 
 

@@ -105,10 +105,13 @@ class Session(Value):
             sources = [sources[0].replace(beside=tuple(sources[1:]))]
         choices.setdefault("name", tables[0][0].name)
         setup = Setup(sources=tuple(sources), **choices).with_roles(inputs, outputs, recordings)
+        return self.replace(recordings=recordings).with_setup(setup)
+
+    def with_setup(self, setup: Setup) -> Self:
+        """Add a data set on recordings that the session has."""
         datasets, key = _including(self.datasets, setup)
         # Moved to the end, so that it is the newest even if the session had it already.
-        datasets = _without(datasets, key) | {key: setup}
-        return self.replace(recordings=recordings, datasets=datasets)
+        return self.replace(datasets=_without(datasets, key) | {key: setup})
 
     def with_steps(self, steps: Sequence[Step], key: int | None = None) -> Self:
         """Set a data set's preparation. Roles follow renames, and ranges keep their times."""

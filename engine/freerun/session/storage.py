@@ -9,10 +9,9 @@ from typing import TypeVar
 import h5py
 
 from freerun.core import FreerunError, Progress, Value
-from freerun.core.codec import from_tree, to_tree
+from freerun.core.codec import SESSION_FORMAT, from_tree, to_tree
 from freerun.session import hdf5_tree
 
-FORMAT = "freerun-session"
 FORMAT_VERSION = 1
 _HDF5_VERSIONS = ("v108", "v108")  # checksums its own structure, and MATLAB reads it
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -30,7 +29,7 @@ def is_session(path: Path) -> bool:
         return False
     try:
         with h5py.File(path, "r") as file:
-            return bool(hdf5_tree.attribute(file, "format") == FORMAT)
+            return bool(hdf5_tree.attribute(file, "format") == SESSION_FORMAT)
     except _DAMAGE:
         return True
 
@@ -52,7 +51,9 @@ def save(document: Value, path: Path, progress: Progress) -> None:
     try:
         _refuse_to_replace(path)
         with h5py.File(draft, "x", libver=_HDF5_VERSIONS) as file:
-            hdf5_tree.write(file, {"format": FORMAT, "format_version": FORMAT_VERSION}, progress)
+            hdf5_tree.write(
+                file, {"format": SESSION_FORMAT, "format_version": FORMAT_VERSION}, progress
+            )
             hdf5_tree.write(file.create_group("session"), to_tree(document), progress)
         with draft.open("r+b") as stream:
             os.fsync(stream.fileno())

@@ -7,10 +7,20 @@ from freerun_workbench.views.details import DetailsView
 from freerun_workbench.views.diagrams import PolesView, ResidualsView, ResponseView
 from freerun_workbench.views.errors import ErrorsView
 from freerun_workbench.views.free_run import FreeRunView
+from freerun_workbench.views.prepare import PrepareView
 from freerun_workbench.views.signals import SignalsView
 from freerun_workbench.work.bench import Bench
 
-VIEWS = (SignalsView, FreeRunView, ResidualsView, ErrorsView, ResponseView, PolesView, DetailsView)
+VIEWS = (
+    SignalsView,
+    PrepareView,
+    FreeRunView,
+    ResidualsView,
+    ErrorsView,
+    ResponseView,
+    PolesView,
+    DetailsView,
+)
 
 
 class ViewTabs(QTabWidget):
@@ -43,5 +53,5 @@ class ViewTabs(QTabWidget):
         self.show_view(SignalsView.title)
 
     def _show_first_model(self) -> None:
-        if len(self._document.results) == 1 and isinstance(self.current, SignalsView):
+        if len(self._document.results) == 1 and isinstance(self.current, SignalsView | PrepareView):
             self.show_view(FreeRunView.title)

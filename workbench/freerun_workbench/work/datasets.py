@@ -18,10 +18,3 @@ def unused_name(session: Session, name: str) -> str:
     taken = {setup.name for setup in session.datasets.values()}
     numbered = (f"{name} ({n})" for n in range(2, len(taken) + 2))
     return next(each for each in (name, *numbered) if each not in taken)
-
-
-def with_setup(session: Session, setup: Setup) -> tuple[Session, int]:
-    """Add a data set on recordings that the session has, unless it is there already."""
-    same = (key for key, other in session.datasets.items() if other == setup)
-    key = next(same, max(session.datasets) + 1)
-    return session.replace(datasets=session.datasets | {key: setup}), key

@@ -12,7 +12,7 @@ from freerun.session.document import Session
 from freerun.session.examples import examples
 from freerun.session.workflow import Result
 from freerun.studies.runner import workers
-from freerun_workbench.work.datasets import recordings_of, with_setup
+from freerun_workbench.work.datasets import recordings_of
 from freerun_workbench.work.document import Document
 from freerun_workbench.work.jobs import Job, JobRunner
 
@@ -51,8 +51,7 @@ class Fitter(QObject):
         result = document.session.result(document.selection.result)
         name = f"{document.session.datasets[result.data].name}, all data"
         setup = result.setup.replace(name=name, estimation=(0, None), validation=None)
-        session, key = with_setup(document.session, setup)
-        document.edit("refit on all the data", session, data=key)
+        document.add_data("refit on all the data", document.session.with_setup(setup))
         self.fit(result.method)
 
     def run_refits(self, runs: int) -> None:

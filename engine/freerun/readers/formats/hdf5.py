@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from freerun.core import FreerunError
+from freerun.core.codec import SESSION_FORMAT
 from freerun.readers.job import Job
 from freerun.readers.limits import check_size, weight
 from freerun.readers.signals.signal import Signal, Values
 from freerun.readers.signals.variables import Place, Variable, signals_of
 
-_SESSION_FORMAT = "freerun-session"
 _ELSEWHERE = "its data lie in another file"
 _UNIT_KEYS = ("unit", "units", "unit_string")
 _LABEL_KEYS = ("columns", "column_names", "channels", "channel_names", "names", "labels")
@@ -23,7 +23,7 @@ def signals(path: Path, job: Job) -> Iterator[Signal]:
     import h5py
 
     with h5py.File(path, "r", locking=False) as file:
-        if _texts(_attributes(file), "format") == [_SESSION_FORMAT]:
+        if _texts(_attributes(file), "format") == [SESSION_FORMAT]:
             raise FreerunError("It is a Freerun session, not a data file. Open it as a session.")
         links: list[tuple[str, Any]] = []
         file.visititems_links(lambda name, link: links.append((name, link)))
