@@ -1,3 +1,5 @@
+from .analysis.confidence import Confidence as Confidence
+from .analysis.modes import modes as modes
 from .analysis.residuals import residual_test as residual_test
 from .analysis.validation import Validation as Validation
 from .analysis.validation import validate as validate
@@ -30,7 +32,9 @@ from .methods.polynomial import ARMAX as ARMAX
 from .methods.polynomial import ARX as ARX
 from .methods.polynomial import BJ as BJ
 from .methods.polynomial import OE as OE
+from .methods.state_space import StateSpace as StateSpace
 from .models.polynomial import PolynomialModel as PolynomialModel
+from .models.state_space import StateSpaceModel as StateSpaceModel
 from .readers import read as read
 from .readers import read_text as read_text
 from .session.document import Session as Session

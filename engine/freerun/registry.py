@@ -7,9 +7,18 @@ from freerun.core import FreerunError
 from freerun.data.preparation import STEPS, Step
 from freerun.methods.base import Method
 from freerun.methods.polynomial import ARARX, ARMAX, ARX, BJ, OE
+from freerun.methods.state_space import StateSpace
 
 Item = TypeVar("Item")
-METHODS: dict[str, type[Method]] = {method.kind: method for method in (ARX, OE, BJ, ARMAX, ARARX)}
+_IN_MENU_ORDER = (
+    ARX,
+    OE,
+    BJ,
+    ARMAX,
+    ARARX,
+    StateSpace,
+)
+METHODS: dict[str, type[Method]] = {method.kind: method for method in _IN_MENU_ORDER}
 
 
 def method_class(name: str) -> type[Method]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from freerun.core import Array, Diagnostic, Floats, Progress, Value
 from freerun.data.dataset import Dataset
-from freerun.models.base import Model
+from freerun.models.base import HasBasis, Model
 
 ADVANCED: dict[str, Any] = {"advanced": True}
 """As a field's `json_schema_extra`: forms fold this option away."""
@@ -103,6 +103,13 @@ class Fit(Value):
         for name, place, value in zip(self.arrays, self.places, values, strict=True):
             arrays[name].flat[place] = value
         return self.model.replace(**arrays)
+
+    def parameters_like(self, other: Model) -> dict[str, float]:
+        """The parameters in the form in which they can be compared with those of `other`."""
+        if not (isinstance(self.model, HasBasis) and type(other) is type(self.model)):
+            return self.parameters
+        model, where = self.model.in_basis_of(other), (self.names, self.arrays, self.places)
+        return {name: float(getattr(model, a).flat[i]) for name, a, i in zip(*where, strict=True)}
 
     def __str__(self) -> str:
         return "\n".join([self.label, str(self.model), *map(str, self.diagnostics)])

@@ -1,6 +1,6 @@
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -91,6 +91,13 @@ class Predicting(Protocol):
 class NoiseGenerating(Protocol):
     def disturbance(self, innovations: Floats) -> Floats:
         """What one-step prediction errors, as (samples, outputs), add to the free run."""
+
+
+@runtime_checkable
+class HasBasis(Protocol):
+    """Its parameters depend on a choice of states, so two models must be aligned to compare."""
+
+    def in_basis_of(self, other: Self) -> Self: ...
 
 
 @runtime_checkable

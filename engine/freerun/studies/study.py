@@ -90,10 +90,11 @@ def run_once(study: Study, number: int, progress: Progress) -> list[Outcome]:
         shaped = isinstance(study.truth, NoiseGenerating) and study.truth.disturbance
         y[rows] += shaped(noise) if shaped else noise
     data = study.clean.replace(y=frozen(y))
-    return [_outcome(method, data, study.probe, progress) for method in study.methods]
+    return [_outcome(method, data, study, progress) for method in study.methods]
 
 
-def _outcome(method: Method, data: Dataset, probe: Trial | None, progress: Progress) -> Outcome:
+def _outcome(method: Method, data: Dataset, study: Study, progress: Progress) -> Outcome:
+    probe = study.probe
     try:
         fit = method.fit(data, progress)
         free_run = None if probe is None else probe.simulate(fit.model)
@@ -101,7 +102,7 @@ def _outcome(method: Method, data: Dataset, probe: Trial | None, progress: Progr
         return str(error)
     linear = fit.model if isinstance(fit.model, Linear) else None
     return Estimate(
-        parameters=fit.parameters,
+        parameters=fit.parameters_like(study.truth),
         gain=linear.gain() if linear else None,
         poles=linear.poles() if linear else None,
         free_run=None if free_run is None else free_run[probe_rows(len(free_run))],

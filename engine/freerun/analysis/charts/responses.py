@@ -5,17 +5,20 @@ from typing import Literal
 
 import numpy as np
 
-from freerun.analysis.charts.description import Axis, Chart, Line, Plot
+from freerun.analysis.charts.description import Axis, Band, Chart, Line, Mark, Plot
 from freerun.analysis.charts.subjects import (
     ALL,
     Channels,
     Subject,
     around,
+    frequency_unit,
     gain_unit,
     linear,
     pair_title,
+    regions_note,
     with_unit,
 )
+from freerun.analysis.confidence import NORMAL_95
 from freerun.core import Floats, FreerunError
 from freerun.models.base import Linear, slowest_time_constant
 
@@ -30,10 +33,24 @@ def time_response_chart(
     forms, model = _driven(subjects), subjects[0].model
     samples = _settling_samples(forms)
     time = np.linspace(0, samples * model.sample_time, samples, endpoint=False)
-    responses = [
-        (s, form.step_response(samples) if kind == "step" else form.impulse_response(samples))
-        for s, form in forms
-    ]
+
+    def respond(form: Linear) -> Floats:
+        return form.step_response(samples) if kind == "step" else form.impulse_response(samples)
+
+    responses = [(s, respond(form)) for s, form in forms]
+    margins = [s.confidence and NORMAL_95 * s.confidence.standard_error(respond) for s, _ in forms]
+
+    def marks(i: int, j: int) -> tuple[Mark, ...]:
+        curves = [(s, y[:, i, j]) for s, y in responses]
+        bands = [
+            _held_band(time, y, margin[:, i, j], s.colour)
+            for (s, y), margin in zip(curves, margins, strict=True)
+            if margin is not None
+        ]
+        return *bands, *(
+            Line(time, y, held=True, colour=s.colour, label=s.label) for s, y in curves
+        )
+
     stable = [y for (_, y), (_, form) in zip(responses, forms, strict=True) if _settles(form)]
     x = Axis(f"Time ({model.time_unit})", link="time")
     rows = [
@@ -44,10 +61,7 @@ def time_response_chart(
                     with_unit("Response", gain_unit(output, input)),
                     limits=around(np.array(stable)[:, :, i, j].ravel(), 1) if stable else None,
                 ),
-                tuple(
-                    Line(time, y[:, i, j], held=True, colour=s.colour, label=s.label)
-                    for s, y in responses
-                ),
+                marks(i, j),
                 pair_title(output, input),
             )
             for j, input in channels.inputs(model)
@@ -55,7 +69,14 @@ def time_response_chart(
         for i, output in channels.outputs(model)
     ]
     cause = "step" if kind == "step" else "pulse, one sample long,"
-    return Chart.grid(rows, f"The change of the output after a unit {cause} of the input.")
+    caption = f"The change of the output after a unit {cause} of the input."
+    return Chart.grid(rows, caption + regions_note(subjects, "Bands"))
+
+
+def _held_band(time: Floats, y: Floats, margin: Floats, colour: int) -> Band:
+    with np.errstate(all="ignore"):
+        low, high = np.repeat(y - margin, 2)[:-1], np.repeat(y + margin, 2)[:-1]
+    return Band(np.repeat(time, 2)[1:], low, high, colour=colour)
 
 
 def bode_chart(subjects: Sequence[Subject], channels: Channels = ALL) -> Chart:
@@ -64,30 +85,42 @@ def bode_chart(subjects: Sequence[Subject], channels: Channels = ALL) -> Chart:
     lowest = min(0.05 / _settling_samples(forms), 0.005)
     frequencies = np.geomspace(lowest, 0.5, _FREQUENCIES) / model.sample_time
     responses = [(s, form, form.frequency_response(frequencies)) for s, form in forms]
-    unit = "Hz" if model.time_unit == "s" else "cycles/sample"
-    x = Axis(f"Frequency ({unit})", log=True, link="frequency")
+    errors = [s.confidence and s.confidence.bode_errors(frequencies) for s, _ in forms]
+    x = Axis(f"Frequency ({frequency_unit(model)})", log=True, link="frequency")
     rows: list[tuple[Plot, ...]] = []
     for i, output in channels.outputs(model):
         columns = []
         for j, input in channels.inputs(model):
-            gains, phases = [], []
-            for s, form, response in responses:
+            gains, phases, gain_bands, phase_bands = [], [], [], []
+            for (s, form, response), error in zip(responses, errors, strict=True):
                 # Taken out while unwrapping: a long delay turns too fast for the grid.
                 lag = 2 * np.pi * frequencies * model.sample_time * form.delay(i, j)
                 phase = np.unwrap(np.angle(response[:, i, j] * np.exp(1j * lag))) - lag
                 decibels = 20 * np.log10(np.abs(response[:, i, j]) + 1e-300)
                 gains.append(Line(frequencies, decibels, colour=s.colour, label=s.label))
                 phases.append(Line(frequencies, np.degrees(phase), colour=s.colour, label=s.label))
+                if error:
+                    share, angle = (NORMAL_95 * np.nan_to_num(part[:, i, j]) for part in error)
+                    low, high = (
+                        decibels + 20 * np.log10(np.maximum(1 + side * share, 0.01))
+                        for side in (-1, 1)
+                    )
+                    gain_bands.append(Band(frequencies, low, high, colour=s.colour))
+                    low, high = (
+                        np.degrees(phase + side * np.minimum(angle, np.pi)) for side in (-1, 1)
+                    )
+                    phase_bands.append(Band(frequencies, low, high, colour=s.colour))
             peak = max(float(np.fmax.reduce(line.y)) for line in gains)
-            magnitude = Axis("Magnitude (dB)", limits=(peak - 160, peak))
+            magnitude = Axis("Magnitude (dB)", limits=(peak - 160, peak + 10))
             columns.append(
                 (
-                    Plot(x, magnitude, tuple(gains), pair_title(output, input)),
-                    Plot(x, Axis("Phase (°)"), tuple(phases)),
+                    Plot(x, magnitude, (*gain_bands, *gains), pair_title(output, input)),
+                    Plot(x, Axis("Phase (°)"), (*phase_bands, *phases)),
                 )
             )
         rows += zip(*columns, strict=True)
-    return Chart.grid(rows, "0 dB is one unit of output for one unit of input.")
+    caption = "0 dB is one unit of output for one unit of input."
+    return Chart.grid(rows, caption + regions_note(subjects, "Bands"))
 
 
 def _driven(subjects: Sequence[Subject]) -> list[tuple[Subject, Linear]]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from freerun.analysis.charts.description import Interval
+from freerun.analysis.confidence import Confidence
 from freerun.analysis.validation import Validation
 from freerun.core import Floats, FreerunError
 from freerun.data.dataset import Channel, Dataset
@@ -27,6 +29,10 @@ class Subject:
     def model(self) -> Model:
         return self.validation.model
 
+    @cached_property
+    def confidence(self) -> Confidence | None:
+        return Confidence.of(self.fit)
+
 
 @dataclass(frozen=True)
 class Channels:
@@ -43,6 +49,14 @@ class Channels:
 
 
 ALL = Channels()
+
+
+def regions_note(subjects: Sequence[Subject], what: str) -> str:
+    """The end of a caption. `what` is the mark, in the plural."""
+    bare = [s.label for s in subjects if s.fit and not s.confidence]
+    if not any(s.confidence for s in subjects):
+        return ""
+    return f" {what} are 95 % confidence regions." + f" None for {', '.join(bare)}." * bool(bare)
 
 
 def linear(subjects: Sequence[Subject]) -> list[tuple[Subject, Linear]]:
@@ -66,6 +80,10 @@ def with_unit(name: str, unit: str) -> str:
 def gain_unit(output: Channel, input: Channel) -> str:
     below = f"({input.unit})" if set(input.unit) & set("/ ·*") else input.unit
     return f"{output.unit or 1}/{below}" if below else output.unit
+
+
+def frequency_unit(model: Model | Dataset) -> str:
+    return "Hz" if model.time_unit == "s" else "cycles/sample"
 
 
 def pair_title(output: Channel, input: Channel) -> str:

@@ -5,11 +5,17 @@ from functools import partial
 
 from freerun.analysis.charts.description import Chart
 from freerun.analysis.charts.subjects import Channels, Subject
+from freerun.analysis.details.modes import MODES
 from freerun.analysis.details.presenter import Presenter, TextTable
+from freerun.analysis.details.state_space import MATRICES, SINGULAR_VALUES
 from freerun.core import Value
 from freerun.methods.base import Fit
 
-PRESENTERS: tuple[Presenter, ...] = ()
+PRESENTERS: tuple[Presenter, ...] = (
+    MODES,
+    SINGULAR_VALUES,
+    MATRICES,
+)
 
 
 def charts_of(fit: Fit) -> dict[str, Callable[[Subject, Channels], Chart]]:

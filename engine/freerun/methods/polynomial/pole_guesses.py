@@ -8,6 +8,7 @@ from freerun.core import Floats, Integers
 from freerun.numerics.filters import add_product, divide, filtered, from_roots, stabilised
 from freerun.numerics.least_squares import factorise
 from freerun.numerics.regressors import Regressors, lagged, runs_from, span
+from freerun.numerics.strides import block_means, time_scale
 from freerun.numerics.subspace import subspace_poles
 
 Record = tuple[Floats, Integers]
@@ -83,7 +84,7 @@ def denominators(records: list[Record], order: int, nbs: list[int], nc: int) -> 
         ]
         yield _steiglitz_mcbride(clean, lags, -regress(clean, *lags)[0])
     # Oversampled data hide slow poles from short lags, so look on the output's own time scale.
-    scale = _time_scale(records)
+    scale = time_scale(max((signals[0] for signals, _ in records), key=len))
     slow = from_roots(np.exp(-np.geomspace(1, 8, order) / scale).astype(complex), order)
     yield slow
     if scale > 6:
@@ -95,7 +96,7 @@ def denominators(records: list[Record], order: int, nbs: list[int], nc: int) -> 
 
 def _subspace(records: list[Record], order: int, stride: int) -> Iterator[Floats]:
     if stride > 1:
-        records = [_block_means(signals, stride) for signals, _ in records]
+        records = [(block_means(s, stride), span(0, s.shape[1] // stride)) for s, _ in records]
     horizon = min(long_order(records, order), max(s.shape[1] for s, _ in records) // 6)
     if horizon > order:
         poles = subspace_poles(records, order, horizon)
@@ -103,12 +104,6 @@ def _subspace(records: list[Record], order: int, stride: int) -> Iterator[Floats
             poles[poles.imag == 0] = np.abs(poles[poles.imag == 0])
             poles **= 1 / stride
         yield from_roots(poles, order)
-
-
-def _block_means(signals: Floats, stride: int) -> Record:
-    blocks = signals.shape[1] // stride
-    means = signals[:, : blocks * stride].reshape(len(signals), blocks, stride).mean(axis=2)
-    return means, span(0, blocks)
 
 
 def _steiglitz_mcbride(records: list[Record], lags: list[range], tail: Floats) -> Floats:
@@ -121,15 +116,6 @@ def _steiglitz_mcbride(records: list[Record], lags: list[range], tail: Floats) -
                 divide(signal, tail, 0)
         tail = -regress(through, *lags)[0]
     return tail
-
-
-def _time_scale(records: list[Record]) -> float:
-    """The lag, to a factor of two, at which the output has forgotten half of itself."""
-    y = max((signals[0] for signals, _ in records), key=len)
-    lag = 1
-    while 8 * lag < len(y) and y[lag:] @ y[:-lag] > 0.5 * (y @ y):
-        lag *= 2
-    return float(lag)
 
 
 def noise_model(pieces: list[Floats], nc: int, nd: int) -> tuple[Floats, Floats]:

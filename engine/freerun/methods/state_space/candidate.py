@@ -1,0 +1,108 @@
+"""A state-space estimate with what is needed to improve it and to weigh it against another."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from freerun.core import Floats, Progress
+from freerun.methods.dynamic.search import polish
+from freerun.methods.state_space.layout import Blocks
+from freerun.methods.state_space.problem import Problem
+from freerun.numerics.colour import autoregression, covariance
+from freerun.numerics.least_squares import factorise
+
+_EXACT = 1e-18  # a mean square this small, of signals scaled to one, is no error at all
+_WEIGHT_RANGE = 1e4
+_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Candidate:
+    problem: Problem
+    theta: Floats
+    converged: bool = True
+
+    @property
+    def model(self) -> Blocks:
+        return self.problem.blocks(self.theta)
+
+    @cached_property
+    def _errors(self) -> list[list[Floats]]:
+        return self.problem.errors_by_output(self.theta)
+
+    @cached_property
+    def mean_squares(self) -> Floats:
+        with np.errstate(all="ignore"):
+            sums = np.array([sum(piece @ piece for piece in pieces) for pieces in self._errors])
+        squares = sums / np.maximum(self.problem.observed, 1) / self.problem.weights**2
+        return np.where(np.isfinite(squares), squares, 1e300)
+
+    @property
+    def deviance(self) -> float:
+        return float(self.problem.observed @ np.log(self.mean_squares + _EXACT))
+
+    def with_drive(self) -> "Candidate":
+        """B, D and the constants by linear least squares."""
+        step = replace(self.problem, moving="drive").linearise(self.theta).solution()
+        return replace(self, theta=self.theta + step)
+
+    def refined(self, max_iterations: int, progress: Progress, tolerance: float) -> "Candidate":
+        """To the greatest likelihood: each output is weighted by the size of its own errors."""
+        found = self
+        for turn in range(_ROUNDS):
+            spread = np.sqrt(found.mean_squares + _EXACT)
+            weights = np.maximum(spread.min() / spread, 1 / _WEIGHT_RANGE)
+            if turn and np.allclose(weights, found.problem.weights, rtol=tolerance**0.5, atol=0):
+                break
+            problem = replace(found.problem, weights=weights)
+            optimum = polish(problem, found.theta, max_iterations, progress, tolerance)
+            found = Candidate(problem, optimum.parameters, optimum.converged)
+            if len(weights) == 1:
+                break
+        return found
+
+    @cached_property
+    def uncertainty(self) -> tuple[Floats | None, float]:
+        """Theta's covariance, if all is determined, and how far the errors' colour and their
+        correlation between outputs inflate it on average."""
+        problem, free = self.problem, self.problem.free(self.theta)
+        runs = problem.runs(self.theta, free)
+        factors = factorise(runs, progress=problem.progress)
+        if not len(factors.singular):
+            return None, 1.0
+        colours = [autoregression(pieces) for pieces in self._errors]
+        spreads = np.sqrt(self.mean_squares * problem.rows / problem.spare_rows) * problem.weights
+        variances = self._correlation(colours) * np.outer(spreads, spreads)
+        spread = covariance(runs, factors, colours, variances, problem.progress)
+        inverse = np.linalg.pinv(factors.directions / factors.singular)
+        inflation = np.trace(inverse @ spread @ inverse.T) / len(inverse)
+        whole = np.zeros((len(free), len(free)))
+        whole[np.ix_(free, free)] = spread
+        determined = len(factors.singular) == free.sum()
+        return whole if determined else None, inflation / (np.mean(spreads**2) + 1e-300)
+
+    def _correlation(self, colours: list[tuple[Floats, float]]) -> Floats:
+        """Between the outputs' whitened errors; taken as none where they are not seen together."""
+        longest = [max(pieces, key=len) for pieces in self._errors]
+        if len(colours) == 1 or any(r.observed.min() < len(r) for r in self.problem.records):
+            return np.eye(len(colours))
+        pairs = zip(longest, colours, strict=True)
+        white = [np.convolve(x[:20_000], np.append(1, tail)) for x, (tail, _) in pairs]
+        kept = slice(max(len(tail) for tail, _ in colours), min(len(longest[0]), 20_000))
+        units = np.array([x[kept] / (np.linalg.norm(x[kept]) + 1e-300) for x in white])
+        correlation: Floats = units @ units.T
+        np.fill_diagonal(correlation, 1.0)
+        return correlation
+
+    def beats(self, other: "Candidate", extra: float | None = None) -> bool:
+        """By Schwarz's criterion, with the price of a parameter raised for coloured errors.
+
+        `extra` is how many more parameters this one counts as having.
+        """
+        extra = self.problem.size - other.problem.size if extra is None else extra
+        gained, price = other.deviance - self.deviance, extra * np.log(self.problem.rows)
+        if (gained > price) == (extra < 0) or not extra:
+            return gained > price
+        richer = self if extra > 0 else other
+        return bool(gained > price * max(richer.uncertainty[1], 1.0))
