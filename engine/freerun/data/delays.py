@@ -1,6 +1,7 @@
 """The delay of each pair of an input and an output, before any model is fitted."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from freerun.core import Floats, FreerunError, Integers, Mask, Progress
 from freerun.data.dataset import Dataset
 from freerun.data.excitation import unbroken_stretches
 from freerun.data.feedback import check_feedback
-from freerun.data.opening import is_step_test, opens_steady
+from freerun.data.lineup import Lineup, bridged, run_lengths
 from freerun.numerics.filters import ONE, filtered
 from freerun.numerics.regressors import Regressors, lagged, runs_of
 
@@ -20,6 +21,7 @@ _MOST_LAGS = 3
 _BLOCK, _MOST_BLOCKS = 2048, 12
 _FEWEST_ROWS = 12
 _SIMILAR = 0.2  # the correlation of two inputs' moves
+_JUMP = 5  # times the usual surprise
 _FLOOR = 1e-10  # of a column's energy: what rounding leaves of an exact fit
 
 
@@ -59,54 +61,52 @@ def find_delays(
         if longest is None:
             longest = min(max(data.lengths) // 3, max(400 // len(moving), 60))
         record = _Record(data, moving, longest)
-        for i, y in enumerate(data.y.T):
+        outputs = range(len(data.inputs), len(data.inputs) + len(data.outputs))
+        for i, channel in enumerate(outputs):
             progress.report(i / len(samples), "estimating delays")
-            samples[i, moving] = record.delays(y, 0)
+            samples[i, moving] = record.delays(channel, 0)
         # A controller's reply within the sample looks like feedthrough.
-        if (samples == 0).any() and longest and _under_feedback(data):
-            samples[:, moving] = [record.delays(y, 1) for y in data.y.T]
+        if (samples == 0).any() and longest and _under_feedback(data, record, samples[:, moving]):
+            samples[:, moving] = [record.delays(channel, 1) for channel in outputs]
     seen = samples >= 0
     shortest = np.where(seen, samples, samples.max(initial=0)).min(axis=0)
     usual = USUAL_DELAY if longest != 0 else 0
     return Delays(np.where(seen, samples, np.where(seen.any(axis=0), shortest, usual)), seen)
 
 
-def _under_feedback(data: Dataset) -> bool:
+def _under_feedback(data: Dataset, record: "_Record", delays: Integers) -> bool:
     stretches = unbroken_stretches(data, data.u)
-    return bool(stretches and check_feedback(data, stretches, delayed=False))
+    if not stretches:
+        return False
+    if check_feedback(data, stretches, delayed=False):
+        return True
+    # With a set point that seldom moves, the controller passes for a plant run backwards.
+    at_once = np.argwhere(delays == 0)
+    return bool(check_feedback(data, stretches, delayed=True)) and any(
+        record.ignores_jumps(len(data.inputs) + i, j) for i, j in at_once
+    )
 
 
 class _Record:
-    """The experiments in a row, each after a lead in which its inputs hold their first values.
-
-    The signals are the output, a constant, then each input followed by its first-order lags.
-    """
+    """The signals are the output, a constant, then each input followed by its first-order lags."""
 
     def __init__(self, data: Dataset, moving: Integers, longest: int) -> None:
         self.longest, self.inputs = longest, len(moving)
         self.constants = _TIME_CONSTANTS[: max(int(np.log2(max(data.lengths))) - 1, 1)]
         lead = longest + 2 * _TAPS
-        self.places = np.arange(len(data)) + lead * np.repeat(
-            np.arange(1, len(data.lengths) + 1), data.lengths
-        )
-        self.signals = np.zeros((self.source(self.inputs), self.places[-1] + 1))
+        self.lineup = lineup = Lineup.of(data, lead)
+        self.signals = np.zeros((self.source(self.inputs), lineup.signals.shape[1]))
         self.signals[1] = 1.0
-        known = np.zeros(self.signals.shape[1], bool)
-        inputs = np.array([_standardised(data.u[:, j]) for j in moving])
-        for rows in data.rows:
-            u, start = inputs[:, rows], self.places[rows.start]
-            stop = start + u.shape[1]
-            known[start:stop] = np.isfinite(u).all(axis=0)
-            u = np.array([_bridged(x) for x in u])
-            resting = is_step_test(u.T) or opens_steady(u.T, data.y[rows])
-            known[start - lead : start] = resting
-            for j, x in enumerate(u):
-                level = x[0] if resting else x.mean()
-                copies = self.signals[self.source(j) : self.source(j + 1), start - lead : stop]
-                copies[:, :lead], copies[0, lead:] = level, x
-                for copy, pole in zip(copies[1:], np.exp(-1 / self.constants), strict=True):
-                    copy[lead:] = level + filtered(ONE - pole, np.array([1, -pole]), x - level)
-        self.input_history = _run_lengths(known)
+        for place, (j, channel) in product(lineup.places, enumerate(moving)):
+            known = lineup.known[channel]
+            x = bridged(lineup.signals[channel, place], known[place])
+            level = x[0] if known[place.start - 1] else x.mean()
+            rows = slice(place.start - lead, place.stop)
+            copies = self.signals[self.source(j) : self.source(j + 1), rows]
+            copies[:, :lead], copies[0, lead:] = level, x
+            for copy, pole in zip(copies[1:], np.exp(-1 / self.constants), strict=True):
+                copy[lead:] = level + filtered(ONE - pole, np.array([1, -pole]), x - level)
+        self.input_history = run_lengths(np.logical_and.reduce(lineup.known[moving]))
         inputs = self.signals[2 :: len(self.constants) + 1]
         self.busy = _busiest(inputs, longest)
         moves = np.diff(inputs[:, self.busy])
@@ -116,14 +116,13 @@ class _Record:
     def source(self, input: int) -> int:
         return 2 + input * (len(self.constants) + 1)
 
-    def delays(self, y: Floats, shortest: int) -> list[int]:
-        """For each input; -1 where it shows no effect on this output."""
-        observed = np.zeros(self.signals.shape[1], bool)
-        observed[self.places] = np.isfinite(y)
-        if observed.sum() < _FEWEST_ROWS or not np.nanmax(y) > np.nanmin(y):
+    def delays(self, channel: int, shortest: int) -> list[int]:
+        """For each input; -1 where it shows no effect on the output that is this channel."""
+        observed = self.lineup.known[channel] & self.lineup.recorded
+        self.signals[0] = self.lineup.signals[channel]
+        if observed.sum() < _FEWEST_ROWS or not np.ptp(self.signals[0, observed]):
             return [-1] * self.inputs
-        self.signals[0, self.places] = np.nan_to_num(_standardised(y))
-        history = _run_lengths(observed)
+        history = run_lengths(observed)
         usual = int(np.median(history[observed]))  # so that gaps cost half of the rows at most
         past = min(_PAST_OUTPUTS, usual - 1, int(observed.sum()) // 12)
         rows = (history > past) & self.busy
@@ -135,6 +134,24 @@ class _Record:
         whole = rows & (self.input_history > max(peaks) + 2 * taps)
         rows = whole if 2 * whole.sum() > rows.sum() else rows
         return [self._onset(j, base, rows, peaks, shortest, taps) for j in range(self.inputs)]
+
+    def ignores_jumps(self, channel: int, j: int) -> bool:
+        """Whether the output moves at once with an input's small surprises, but not its large."""
+        self.signals[0], past = self.lineup.signals[channel], range(1, _PAST_OUTPUTS + 1)
+        history = np.minimum(self.input_history, run_lengths(self.lineup.known[channel]))
+        runs = runs_of((history > _PAST_OUTPUTS) & self.busy)
+        if not len(runs):
+            return False
+        earlier = ((s, past) for s in (0, *map(self.source, range(self.inputs))))
+        columns = lagged(*earlier, (1, [0]), (self.source(j), [0]), (0, [0]))
+        matrix = np.concatenate([*Regressors(self.signals, columns, runs).blocks()])
+        known, now = matrix[:, :-2], matrix[:, -2:]
+        u, y = (now - known @ np.linalg.lstsq(known, now)[0]).T
+        jumps = np.abs(u) > _JUMP * np.median(np.abs(u))
+        if jumps.sum() < 2:
+            return False
+        large, small = (u[k] @ y[k] / (u[k] @ u[k] + 1e-300) for k in (jumps, ~jumps))
+        return bool(abs(large) < 0.3 * abs(small))
 
     def _gram(self, rows: Mask, *columns: Integers) -> Floats:
         table = np.concatenate([*columns, lagged((0, [0]))])
@@ -217,24 +234,6 @@ def _best_scores(grams: Floats, lags: int, rows: int) -> Floats:
         grams = grams - column[:, :, None] * column[:, None, :]
         unused[each, pick] = False
     return best
-
-
-def _standardised(x: Floats) -> Floats:
-    known = x[np.isfinite(x)]
-    return np.where(np.isfinite(x), (x - known.mean()) / (known.std() or 1.0), np.nan)
-
-
-def _bridged(x: Floats) -> Floats:
-    known = np.isfinite(x)
-    if known.all() or not known.any():
-        return np.nan_to_num(x)
-    return np.asarray(np.interp(np.arange(len(x)), np.flatnonzero(known), x[known]))
-
-
-def _run_lengths(mask: Mask) -> Integers:
-    """For each row, how many in a row up to it are True."""
-    rows = np.arange(len(mask))
-    return rows - np.maximum.accumulate(np.where(mask, -1, rows))
 
 
 def _busiest(inputs: Floats, longest: int) -> Mask:
