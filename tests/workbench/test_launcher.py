@@ -9,10 +9,10 @@ from freerun_workbench.startup import display_problem, import_problem
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="about Linux's displays")
 
 
-def run(tmp_path, *arguments, platform="offscreen"):
+def run(tmp_path, *arguments, platform="offscreen", program=("-m", "freerun_workbench")):
     environment = {k: v for k, v in os.environ.items() if "DISPLAY" not in k}
     environment |= {"QT_QPA_PLATFORM": platform, "XDG_CONFIG_HOME": str(tmp_path)}
-    command = [sys.executable, "-m", "freerun_workbench", *arguments]
+    command = [sys.executable, *program, *arguments]
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
 
 
@@ -33,3 +33,30 @@ def test_an_unknown_example_lists_the_known_ones(tmp_path):
     outcome = run(tmp_path, "--example", "boiler")
     assert outcome.returncode == 2
     assert "heater" in outcome.stderr
+
+
+# The real launcher, told to quit while a job is deaf to cancel and has a worker process.
+QUIT_WHILE_BUSY = """
+import multiprocessing, threading, time
+from PySide6.QtCore import QTimer
+from freerun_workbench import launcher, window
+from freerun_workbench.work import fitter, jobs
+
+def quit_while_busy(self, _paths):
+    worker = multiprocessing.get_context("spawn").Process(target=time.sleep, args=(300,))
+    worker.start()
+    deaf = lambda _: (begun.set(), time.sleep(300))
+    self.bench.runner.submit("fitting", "Compiling", deaf, print, print)
+    begun.wait()
+    QTimer.singleShot(0, self.close)
+
+begun, jobs._PATIENCE_SECONDS = threading.Event(), 0.05
+window.Window.take_files, fitter.Fitter.warm_up = quit_while_busy, lambda _: None
+launcher.main([])
+"""
+
+
+def test_quitting_leaves_no_process_behind(tmp_path):
+    """The run ends only once every process that shares its pipes has gone."""
+    outcome = run(tmp_path, program=("-c", QUIT_WHILE_BUSY))
+    assert (outcome.returncode, "Traceback" in outcome.stderr) == (0, False)

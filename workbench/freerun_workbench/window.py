@@ -35,6 +35,7 @@ from freerun_workbench.widgets.layout import scrolled
 from freerun_workbench.widgets.notice import Notice
 from freerun_workbench.work.bench import Bench
 from freerun_workbench.work.datasets import recordings_of
+from freerun_workbench.work.draft import File, roles_of
 
 _LEFT, _BOTTOM = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.BottomDockWidgetArea
 _ROOMY = QSize(1400, 860)  # on a screen too small for this, the window starts maximised
@@ -116,7 +117,7 @@ class Window(QMainWindow):
         if paths := _paths_in(content):
             self.take_files(paths)
         elif content.text().strip():
-            self.bench.importer.add([Pasted(content.text())])
+            self.bench.importer.add([File(Pasted(content.text()))])
         else:
             self.notice.say("There is no table to paste. Copy some cells or lines of text first.")
 
@@ -136,7 +137,9 @@ class Window(QMainWindow):
         return [Path(each.source) for each in recordings if each.source]
 
     def import_again(self) -> None:
-        self.bench.importer.add(self.source_files())
+        if setup := self.bench.document.setup:
+            roles = roles_of(setup.inputs, setup.outputs)
+            self.bench.importer.add([File(path, roles=roles) for path in self.source_files()])
 
     def escape(self) -> None:
         if not self.jobs.cancel():

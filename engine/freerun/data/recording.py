@@ -1,14 +1,18 @@
 """What a file held, before any choice is made about it."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from freerun.core import Array, Diagnostic, FreerunError, Value, frozen
 from freerun.data.dataset import Channel, ChannelKey, Dataset, SampleTime, channel_index
+from freerun.data.joining import distinct_channels, join
 from freerun.data.signals import Signals
 from freerun.data.timing import read_stamps
+
+_log = logging.getLogger(__name__)
 
 
 class Table(Value):
@@ -107,20 +111,41 @@ class Recording(Value):
         sample_time: float | None = None,
         table: str | int | None = None,
     ) -> Dataset:
-        """Choose channels by name or column number. `sample_time` overrides the file's."""
+        """Choose channels by name or column number. `sample_time` overrides the file's.
+
+        Channels of different tables are joined. The reader's warnings, and whatever was done to
+        make the time even, are logged as warnings.
+        """
         inputs, outputs = listed(inputs), listed(outputs)
-        chosen = self.tables[self.table_index(table, [*inputs, *outputs])]
+        indices = self.tables_for(table, [*inputs, *outputs])
+        tables = [self.tables[i] for i in indices]
         if not inputs and not outputs:
-            inputs, outputs = chosen.inputs, chosen.outputs
+            inputs, outputs = tables[0].inputs, tables[0].outputs
+        channels, columns = joined_channels(tables), joined_columns(tables)
         ins, outs = (
-            [chosen.channels[chosen.index(k)].name for k in side] for side in (inputs, outputs)
+            [channels[channel_index(channels, key, columns)].name for key in side]
+            for side in (inputs, outputs)
         )
         if sample_time is not None and not 0 < sample_time < np.inf:
             raise FreerunError(
                 f"sample_time = {sample_time} is not allowed: it should be positive."
             )
-        signals = replace(chosen.signals(sample_time), inputs=frozenset(ins))
-        return signals.even().dataset(ins, outs)
+        signals = join(side_by_side(tables, sample_time, frozenset(ins), frozenset(outs))).even()
+        data = signals.dataset(ins, outs)
+        warnings = [note for note in self.notes_about(indices) if note.severity == "warning"]
+        for note in (*warnings, *signals.notes):
+            _log.warning("%s: %s", self.name, note)
+        return data
+
+    def notes_about(self, tables: Collection[int]) -> tuple[Diagnostic, ...]:
+        """Without those that open with the name of another table."""
+        own = [self.tables[i].name for i in tables]
+        others = tuple(
+            f"{table.name}: "
+            for table in self.tables
+            if not any(f"{name} ".startswith(f"{table.name} ") for name in own)
+        )
+        return tuple(note for note in self.notes if not note.message.startswith(others))
 
     def relabelled(self, table: int, channels: Sequence[Channel]) -> "Recording":
         """With other names or units for one table's channels."""
@@ -133,6 +158,39 @@ class Recording(Value):
         }
         new = old.replace(channels=tuple(channels), **roles)
         return self.replace(tables=(*self.tables[:table], new, *self.tables[table + 1 :]))
+
+
+def joined_channels(tables: Sequence[Table]) -> tuple[Channel, ...]:
+    return sum(distinct_channels([table.channels for table in tables]), ())
+
+
+def joined_columns(tables: Sequence[Table]) -> list[int]:
+    """Column numbers count on from table to table."""
+    columns: list[int] = []
+    for table in tables:
+        columns += [max(columns, default=0) + column for column in table.columns]
+    return columns
+
+
+def side_by_side(
+    tables: Sequence[Table],
+    sample_time: float | None,
+    inputs: frozenset[str],
+    outputs: frozenset[str],
+) -> list[Signals]:
+    """The tables of one experiment, with distinct channel names and on one clock."""
+    names = distinct_channels([table.channels for table in tables])
+    epochs = [table.epoch for table in tables if table.epoch is not None]
+    parts = []
+    for table, own in zip(tables, names, strict=True):
+        timed = table.time is not None or table.sample_time
+        # Among joined tables, a typed sample time is for those that have none.
+        part = table.signals(None if timed and len(tables) > 1 else sample_time)
+        if part.stamps is not None and len(epochs) == len(tables) > 1:
+            late = (table.epoch or 0.0) - min(epochs)
+            part = replace(part, stamps=part.stamps + late, origin=part.origin + late)
+        parts.append(replace(part, channels=own, inputs=inputs - outputs, outputs=outputs))
+    return parts
 
 
 def listed(keys: Sequence[ChannelKey] | ChannelKey | None) -> Sequence[ChannelKey]:

@@ -29,7 +29,7 @@ def check_up(setup: Setup, recordings: Recordings, progress: Progress) -> list[F
             overlap = f"Scores are taken on {prepared.split.basis}."
             found = [Finding.of("overlap", overlap, None)] * prepared.split.overlaps
             return found + health(setup, recordings, prepared, progress.part(0.5, 1))
-    notes = [note for key in setup.recordings for note in recordings[key].notes]
+    notes = setup.reader_notes(recordings)
     try:
         runs = run_setup(setup, raw_experiments(setup, recordings), setup.steps, progress)[0]
     except FreerunError as error:

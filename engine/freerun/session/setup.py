@@ -8,10 +8,10 @@ import numpy as np
 
 from freerun.core import Diagnostic, FreerunError, Progress, Value
 from freerun.data.dataset import Channel, ChannelKey, Dataset, SampleTime, channel_index
-from freerun.data.joining import distinct_channels, join
+from freerun.data.joining import join
 from freerun.data.preparation import Step, run_steps
 from freerun.data.preparation.base import channels_at_each, roles_before_each
-from freerun.data.recording import Recording, Table
+from freerun.data.recording import Recording, Table, joined_channels, joined_columns, side_by_side
 from freerun.data.signals import Signals
 from freerun.scoring.split import Range, Span, Split, split
 from freerun.scoring.trial import Start
@@ -50,12 +50,21 @@ class Setup(Value):
 
     @property
     def recordings(self) -> list[int]:
-        parts = (part for source in self.sources for part in (source, *source.beside))
-        return list(dict.fromkeys(part.recording for part in parts))
+        return list(dict.fromkeys(part.recording for part in self._parts))
+
+    @property
+    def _parts(self) -> list[Source]:
+        return [part for source in self.sources for part in (source, *source.beside)]
 
     def raw_channels(self, recordings: Recordings) -> tuple[Channel, ...]:
-        tables = self.sources[0].tables(recordings)
-        return sum(distinct_channels([table.channels for table in tables]), ())
+        return joined_channels(self.sources[0].tables(recordings))
+
+    def reader_notes(self, recordings: Recordings) -> tuple[Diagnostic, ...]:
+        """On the tables in use."""
+        used = {
+            key: [p.table for p in self._parts if p.recording == key] for key in self.recordings
+        }
+        return sum((recordings[key].notes_about(tables) for key, tables in used.items()), ())
 
     def channels(self, recordings: Recordings) -> tuple[Channel, ...]:
         """Those that can be given a role: the raw ones as renamed, then the derived ones."""
@@ -66,9 +75,7 @@ class Setup(Value):
     ) -> Self:
         """With none given, the roles that the file states. Joined files' columns count on."""
         tables, channels = self.sources[0].tables(recordings), self.channels(recordings)
-        columns: list[int] = []
-        for table in tables:
-            columns += [max(columns, default=0) + column for column in table.columns]
+        columns = joined_columns(tables)
         if not inputs and not outputs:
             first = tables[0]
             inputs, outputs = (
@@ -124,7 +131,7 @@ def prepare(setup: Setup, recordings: Recordings, progress: Progress | None = No
             runs = run_setup(setup, raw, steps, progress.part(0.7, 1))[0]
             parts = replace(parts, data=_dataset(setup, runs))
         parts = replace(parts, sealed=_dataset(setup, sealed))
-    notes = sum((recordings[key].notes for key in setup.recordings), ())
+    notes = setup.reader_notes(recordings)
     notes += sum((run.notes for run in runs), ())
     return Prepared(parts, notes, steps)
 
@@ -145,23 +152,12 @@ def raw_experiments(setup: Setup, recordings: Recordings) -> list[list[Signals]]
     experiments = []
     for number, source in enumerate(setup.sources, 1):
         tables = source.tables(recordings)
-        names = distinct_channels([table.channels for table in tables])
-        if missing := (inputs | outputs) - {c.name for part in names for c in part}:
+        if missing := (inputs | outputs) - {c.name for c in joined_channels(tables)}:
             raise FreerunError(
                 f"Experiment {number} ({recordings[source.recording].name}) has no channel "
                 f"'{min(missing)}'. Give its channels the names that the others have."
             )
-        epochs = [table.epoch for table in tables if table.epoch is not None]
-        parts = []
-        for table, own in zip(tables, names, strict=True):
-            timed = table.time is not None or table.sample_time
-            # Among joined tables, a typed sample time is for those that have none.
-            part = table.signals(None if timed and source.beside else setup.sample_time)
-            if part.stamps is not None and len(epochs) == len(tables) > 1:
-                late = (table.epoch or 0.0) - min(epochs)
-                part = replace(part, stamps=part.stamps + late, origin=part.origin + late)
-            parts.append(replace(part, channels=own, inputs=inputs - outputs, outputs=outputs))
-        experiments.append(parts)
+        experiments.append(side_by_side(tables, setup.sample_time, inputs, outputs))
     return experiments
 
 

@@ -26,9 +26,12 @@ class OptionsForm(QWidget, Generic[Options]):
     entered = Signal()  # Enter was pressed in a field
     explained = Signal(str)  # the help for the option that has the focus
 
-    def __init__(self, options: type[Options], *, short_side_by_side: bool = True) -> None:
+    def __init__(
+        self, options: type[Options], *, short_side_by_side: bool = True, blank: str = _AUTOMATIC
+    ) -> None:
+        """`blank` stands in an empty field that has no default."""
         super().__init__()
-        self._options = options
+        self._options, self._blank = options, blank
         fields = {n: f for n, f in options.model_fields.items() if f.json_schema_extra != LEARNT}
         self.editors = {name: _editor(field) for name, field in fields.items()}
         self.fold = QToolButton(autoRaise=True)
@@ -48,7 +51,7 @@ class OptionsForm(QWidget, Generic[Options]):
         short.setVerticalSpacing(1)
         self._plain = plain
         for name, field in fields.items():
-            editor, label = self._wired(name, field), plain_label(name.replace("_", " "))
+            editor, label = self._wired(name, field), plain_label(_title(name, field))
             label.setToolTip(editor.toolTip())
             if field.json_schema_extra == ADVANCED:
                 advanced.addRow(label, editor)
@@ -90,7 +93,7 @@ class OptionsForm(QWidget, Generic[Options]):
         """Show in each blank field what is taken in its place."""
         for name, editor in self.editors.items():
             guess = format_option(getattr(guesses, name, None))
-            text = f"{guess} (auto)" if guess else _AUTOMATIC
+            text = f"{guess} (auto)" if guess else self._blank
             if isinstance(editor, Entry):
                 editor.setPlaceholderText(text)
             elif isinstance(editor, Choice):
@@ -136,7 +139,7 @@ class OptionsForm(QWidget, Generic[Options]):
         editor.setToolTip(tooltip(field.description or ""))
         editor.installEventFilter(self)
         if isinstance(editor, Entry):
-            blank = "" if field.is_required() or field.default == "" else _AUTOMATIC
+            blank = "" if field.is_required() or field.default == "" else self._blank
             editor.setPlaceholderText(self._default(name) or blank)
             editor.returnPressed.connect(self.entered)
             editor.textChanged.connect(self.changed)
@@ -152,6 +155,10 @@ class OptionsForm(QWidget, Generic[Options]):
     def _unfold(self, unfolded: bool) -> None:
         self.fold.setArrowType(Qt.ArrowType.DownArrow if unfolded else Qt.ArrowType.RightArrow)
         self._advanced.setVisible(unfolded)
+
+
+def _title(name: str, field: FieldInfo) -> str:
+    return field.title or name.replace("_", " ")
 
 
 def _editor(field: FieldInfo) -> Editor:

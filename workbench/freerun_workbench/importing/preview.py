@@ -13,8 +13,9 @@ from freerun.data.recording import Table
 from freerun_workbench.importing.tables import LabelList, ValueTable
 from freerun_workbench.plots.canvas import Canvas
 from freerun_workbench.plots.drawing import Drawing
-from freerun_workbench.widgets.layout import scrolled
+from freerun_workbench.widgets.layout import Pile, scrolled
 from freerun_workbench.widgets.notice import Notice
+from freerun_workbench.widgets.text import plain_label
 from freerun_workbench.work.bench import Bench
 from freerun_workbench.work.draft import Label, Outcome, Part
 from freerun_workbench.work.jobs import Job
@@ -33,8 +34,15 @@ class PartPreview(QWidget):
         self.channels, self.values = LabelList(bench.importer), ValueTable()
         self.text, self.tabs = QPlainTextEdit(readOnly=True), QTabWidget()
         self.canvas, self.warnings, self.notes = Canvas(), Notice(), Notice()
-        self._plot = scrolled(self.canvas)
+        self._plot, self._said = scrolled(self.canvas), Pile("What the reader found", lines=7)
+        self._blank = plain_label(
+            "The first rows and a plot appear once the file is read.", "muted"
+        )
         self._lay_out()
+        self._show_file(None)
+        self._show_notes(None)
+        self.channels.hide()
+        self._plot.hide()
 
     def show_part(self, part: Part | None) -> None:
         outcome, table = part and part.file.outcome, part and part.table
@@ -44,6 +52,7 @@ class PartPreview(QWidget):
         if outcome is not self._outcome:
             self._show_file(outcome)
         self._outcome, self._shown = outcome, shown
+        self._show_notes(part)
         self.channels.show_part(part)
         self.values.show_part(part)
         self.channels.setVisible(table is not None)
@@ -66,13 +75,16 @@ class PartPreview(QWidget):
         self.tabs.setTabVisible(0, preview is not None)
         if was_unread or preview is None:
             self.tabs.setCurrentIndex(preview is None)
-        notes = preview.recording.notes if preview else ()
+        self._blank.setVisible(not (outcome and (preview or outcome.lines)))
+        self.tabs.setVisible(self._blank.isHidden())
+
+    def _show_notes(self, part: Part | None) -> None:
+        recording = part and part.file.recording
+        notes = recording.notes_about([part.index]) if part and recording else ()
         for notice, tone in ((self.warnings, "warning"), (self.notes, "note")):
             messages = [note.message for note in notes if note.severity == tone]
             notice.say("\n".join(messages), "warning" if tone == "warning" else "note")
         self._said.setVisible(bool(notes))
-        room = self._said_layout.totalHeightForWidth(self.width())
-        self._said.setFixedHeight(min(room, 6 * self.fontMetrics().height()))
 
     def _draw(self, drawing: Drawing | None) -> None:
         self.drawing, self.canvas.zoom = drawing, {}
@@ -88,18 +100,14 @@ class PartPreview(QWidget):
         self.tabs.addTab(self.values, "As read")
         self.tabs.addTab(self.text, "As written")
         self.channels.setFixedWidth(23 * self.fontMetrics().height())
-        said = QWidget()
-        self._said_layout = QVBoxLayout(said)
-        self._said_layout.setSpacing(3)
-        self._said_layout.addWidget(self.warnings)
-        self._said_layout.addWidget(self.notes)
-        self._said = scrolled(said)
-        self._said.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._said.column.addWidget(self.warnings)
+        self._said.column.addWidget(self.notes)
+        self._blank.setAlignment(Qt.AlignmentFlag.AlignCenter)
         top, layout = QHBoxLayout(), QVBoxLayout(self)
         top.addWidget(self.channels)
         top.addWidget(self.tabs, 1)
-        for each in (layout, self._said_layout):
-            each.setContentsMargins(0, 0, 0, 0)
+        top.addWidget(self._blank, 1)
+        layout.setContentsMargins(0, 0, 0, 0)
         layout.addLayout(top, 2)
         layout.addWidget(self._said)
         layout.addWidget(self._plot, 3)

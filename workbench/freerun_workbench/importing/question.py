@@ -15,10 +15,11 @@ _TITLES = {
     "ymd": "Year first",
     "point": "Decimal point",
     "comma": "Decimal comma",
-    "min": "Hours and minutes",
-    "s": "Minutes and seconds",
+    "d": "Days",
+    "s": "Seconds",
     "UTC": "Take as written",
 }
+_CLOCK_TITLES = {"min": "Hours and minutes", "s": "Minutes and seconds"}
 _MOST_ANSWERS = 3
 
 
@@ -37,8 +38,9 @@ class Question(Notice):
         self.say(str(problem or ""))
         for place, button in enumerate(self.buttons):
             button.setVisible(place < len(self._asked.answers))
+        titles = _CLOCK_TITLES if self._asked.answers == tuple(_CLOCK_TITLES) else _TITLES
         for button, answer in zip(self.buttons, self._asked.answers, strict=False):
-            button.setText(_TITLES.get(answer, answer))
+            button.setText(titles.get(answer, answer))
 
     def _answer(self, place: int, _checked: bool = False) -> None:
         self.answered.emit(self._asked.option, self._asked.answers[place])

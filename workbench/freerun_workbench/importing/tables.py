@@ -78,7 +78,7 @@ class LabelList(Grid):
         self.show_part(None)
         self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Fixed)
-        self.setColumnWidth(1, 4 * self.fontMetrics().height())
+        self.setColumnWidth(1, 5 * self.fontMetrics().height())
 
     def show_part(self, part: Part | None) -> None:
         self._part, rows = part, []
@@ -115,7 +115,7 @@ class ValueTable(QTableView):
         self.setAlternatingRowColors(True)
         tighten(self)
         header = self.horizontalHeader()
-        header.setDefaultSectionSize(8 * self.fontMetrics().height())
+        header.setDefaultSectionSize(9 * self.fontMetrics().height())
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
 

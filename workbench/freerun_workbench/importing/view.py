@@ -37,7 +37,10 @@ class ImportView(QWidget):
         self._file: File | None = None  # whose options the form holds
         self.sources, self.preview = SourceList(importer), PartPreview(bench)
         self.combination = Choice({str(key): title for key, title in _COMBINATIONS.items()})
-        self.form, self.for_alike = OptionsForm(ReadOptions), Switch("For all files of this kind")
+        self.form, self.for_alike = (
+            OptionsForm(ReadOptions, blank="not set"),
+            Switch("For all files of this kind"),
+        )
         self.question, self.option_notice, self.notice = Question(), Notice(), Notice()
         self.help, self.summary = plain_label(_HELP, "muted", wrap=True), plain_label(tone="muted")
         self.add_button = QPushButton("Add files…", autoDefault=True)
@@ -177,8 +180,10 @@ def _summary(part: Part) -> str:
     if table.sample_time:
         timing = f"a sample every {table.sample_time:.6g} s"
     elif table.time is not None:
-        timing = "uneven time stamps"
+        timing = "unevenly timed"
     else:
         timing = "no time: type the sample time after the import"
+    if table.time_channel is not None:
+        timing += f" by column {table.columns[table.time_channel]}"
     first = "" if part.file.settled else "The first "
     return f"{first}{rows:,} rows of {channels} channel{'s' * (channels > 1)}, {timing}."

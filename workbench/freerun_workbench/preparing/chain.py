@@ -183,7 +183,7 @@ class ChainEditor(QWidget):
 
     def _form_for(self, kind: type[Step]) -> OptionsForm[Step]:
         if kind not in self._forms:
-            form = self._forms[kind] = OptionsForm(kind, short_side_by_side=False)
+            form = self._forms[kind] = OptionsForm(kind, short_side_by_side=False, blank="optional")
             form.changed.connect(self._typed)
             form.entered.connect(self.apply)
             form.explained.connect(self.help.setText)

@@ -23,7 +23,7 @@ class PrepareView(ChartView):
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench, partial(_chart, ((), 0, 0)))
-        self.findings, self.chain = FindingList(bench, lines=8.5), ChainEditor(bench)
+        self.findings, self.chain = FindingList(bench, most=3), ChainEditor(bench)
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._pause.timeout.connect(self.refresh)
         self.chain.proposed.connect(self._pause.start)

@@ -24,7 +24,7 @@ class SignalsView(ChartView):
         self.ranges.dragged.connect(self._choose_range)
         self.chart_layout.insertWidget(0, self.ranges)
         self.chart_layout.setContentsMargins(0, 8, 0, 0)
-        self.findings = FindingList(bench, lines=5, terse=True)
+        self.findings = FindingList(bench, most=2, terse=True)
         self.bar.insertWidget(0, self.findings, 1)
         self.bar.setContentsMargins(0, 0, 0, 0)
         self.legend.hide()  # the bars name the ranges

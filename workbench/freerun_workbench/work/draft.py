@@ -1,13 +1,13 @@
 """An import in the making: files, how each is read, and what their channels are to be."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from freerun.core import FreerunError, Progress
 from freerun.data.dataset import Channel
-from freerun.data.joining import distinct_channels
-from freerun.data.recording import Recording, Table
+from freerun.data.recording import Recording, Table, joined_channels
 from freerun.readers import Pasted, Preview, ReadOptions, applicable_options, first_lines, preview
 from freerun.readers.catalogue import RAW, TEXT
 from freerun.session.document import Session
@@ -49,6 +49,12 @@ def _worth_trying(origin: Origin, is_text: bool) -> tuple[str, ...]:
     return (*TEXT.options, "sample_type") if is_text else ("encoding", *RAW.options)
 
 
+def roles_of(inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, Role]:
+    roles: dict[str, Role] = dict.fromkeys(inputs, "in")
+    roles.update(dict.fromkeys(outputs, "out"))
+    return roles
+
+
 @dataclass(frozen=True)
 class Label:
     name: str
@@ -64,6 +70,7 @@ class File:
     settled: bool = False  # the outcome is of the whole file, with the present options
     ticks: dict[int, bool] = field(default_factory=dict)  # by table, where the user has chosen
     labels: dict[tuple[int, str], Label] = field(default_factory=dict)  # likewise, by file's name
+    roles: dict[str, Role] = field(default_factory=dict)  # to start with, by name
 
     @property
     def recording(self) -> Recording | None:
@@ -107,8 +114,7 @@ class Part:
     def labels(self) -> list[Label]:
         if (table := self.table) is None:
             return []
-        roles: dict[str, Role] = dict.fromkeys(table.inputs, "in")
-        roles.update(dict.fromkeys(table.outputs, "out"))
+        roles = self.file.roles or roles_of(table.inputs, table.outputs)
         return [
             self.file.labels.get((self.index, c.name), Label(c.name, c.unit, roles.get(c.name, "")))
             for c in table.channels
@@ -117,7 +123,8 @@ class Part:
     def recording(self) -> Recording:
         """With this table alone, under its new labels."""
         assert self.file.recording is not None
-        alone = self.file.recording.replace(name=self.title, tables=(self.table,))
+        notes = self.file.recording.notes_about([self.index])
+        alone = self.file.recording.replace(name=self.title, tables=(self.table,), notes=notes)
         return alone.relabelled(0, [Channel(name=x.name, unit=x.unit) for x in self.labels])
 
 
@@ -134,9 +141,9 @@ class Plan:
     def of(cls, parts: list[Part], join: bool) -> "Plan":
         recordings = [part.recording() for part in parts]
         count = len(parts) if join else 1  # experiments have the channels of the first
-        channels = distinct_channels([each.tables[0].channels for each in recordings[:count]])
+        channels = joined_channels([each.tables[0] for each in recordings[:count]])
         labels = [label for part in parts[:count] for label in part.labels]
-        pairs = list(zip(sum(channels, ()), labels, strict=True))
+        pairs = list(zip(channels, labels, strict=True))
         inputs, outputs = ([c.name for c, x in pairs if x.role == role] for role in ("in", "out"))
         return cls(recordings, inputs, outputs, join)
 

@@ -1,21 +1,20 @@
 """Opening and saving, in the background."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
-import freerun
-from freerun.core import FreerunError, Progress
+from freerun.core import Progress
 from freerun.data.recording import Recording
-from freerun.readers.options import named_options
+from freerun.readers.options import ReadOptions, named_options
 from freerun.session.document import Session
 from freerun.session.examples import examples
 from freerun.session.storage import is_session
 from freerun_workbench.work.document import Document
-from freerun_workbench.work.draft import Plan
+from freerun_workbench.work.draft import File, Outcome, Plan, attempt
 from freerun_workbench.work.fitter import Fitter
 from freerun_workbench.work.jobs import Job, JobRunner
 
@@ -25,7 +24,7 @@ _MOST_RECENT = 8
 class Files(QObject):
     failed = Signal(str)
     data_added = Signal()
-    held_back = Signal(object)  # paths that need the import view
+    held_back = Signal(object)  # `File`s that need the import view
     saved = Signal(str)
     session_read = Signal(object, object)  # and its path; whoever listens may let it in
     recent_changed = Signal()
@@ -52,7 +51,7 @@ class Files(QObject):
     def open(self, path: Path) -> None:
         """A data file joins the session. A session file is offered through `session_read`.
 
-        A file that some option could make readable is `held_back`.
+        A file with several tables, or that some option could make readable, is `held_back`.
         """
         path = path.absolute()
         work, done = partial(_read, path), partial(self._arrived, path)
@@ -65,7 +64,7 @@ class Files(QObject):
         def sort(sessions: list[Path]) -> None:
             for path in sessions:
                 self.open(path)
-            if others := [path for path in paths if path not in sessions]:
+            if others := [File(path) for path in paths if path not in sessions]:
                 self.held_back.emit(others)
 
         def find(_: Progress) -> list[Path]:
@@ -73,15 +72,34 @@ class Files(QObject):
 
         self._runner.submit("files", "Opening", find, sort, self.failed.emit)
 
-    def add(self, plans: Sequence[Plan], paths: Sequence[Path] = ()) -> None:
+    def add(
+        self,
+        plans: Sequence[Plan],
+        paths: Sequence[Path],
+        then: Callable[[], object],
+        failed: Callable[[str], object],
+    ) -> Job | None:
         """As one edit. `paths` go on the list of recent files."""
-        session = self._document.session
-        for plan in plans:
-            session = plan.added_to(session)
-        self._document.add_data("add data", session)
-        for path in paths:
-            self._remember(path)
-        self.data_added.emit()
+        before = self._document.session
+
+        def added_to(session: Session) -> Session:
+            return reduce(lambda grown, plan: plan.added_to(grown), plans, session)
+
+        def work(progress: Progress) -> Session:
+            """Slow for a big recording, which is compared with those in the session."""
+            for plan in plans:
+                plan.check(progress)
+            return added_to(before)
+
+        def land(after: Session) -> None:
+            now = self._document.session
+            self._document.add_data("add data", after if now is before else added_to(now))
+            for path in paths:
+                self._remember(path)
+            self.data_added.emit()
+            then()
+
+        return self._runner.submit("files", "Importing", work, land, failed)
 
     def open_example(self, name: str) -> None:
         example = examples()[name]
@@ -89,7 +107,9 @@ class Files(QObject):
         def add(recording: Recording) -> None:
             definition = example.definition
             ins, outs = ([entry["name"] for entry in definition[s]] for s in ("inputs", "outputs"))
-            self.add([Plan([recording], ins, outs)])
+            self.add([Plan([recording], ins, outs)], [], fit, self.failed.emit)
+
+        def fit() -> None:
             for method in example.methods:
                 self._fitter.fit(method)
 
@@ -113,14 +133,15 @@ class Files(QObject):
         title = f"Saving {path.name}"
         self._last_save = self._runner.submit("files", title, work, done, self.failed.emit)
 
-    def _arrived(self, path: Path, content: Session | Recording | None) -> None:
-        if content is None:
-            self.held_back.emit([path])
-        elif isinstance(content, Session):
+    def _arrived(self, path: Path, content: Session | Outcome) -> None:
+        if isinstance(content, Session):
             self._remember(path)
             self.session_read.emit(content, path)
+        elif content.preview and len(content.preview.recording.tables) == 1:
+            plan = Plan([content.preview.recording], [], [])
+            self.add([plan], [path], lambda: None, self.failed.emit)
         else:
-            self.add([Plan([content], [], [])], [path])
+            self.held_back.emit([File(path, outcome=content, settled=True)])
 
     def _remember(self, path: Path) -> None:
         paths = [path, *(other for other in self.recent if other != path)]
@@ -131,12 +152,10 @@ class Files(QObject):
         self._opened_sessions += 1
 
 
-def _read(path: Path, progress: Progress) -> Session | Recording | None:
+def _read(path: Path, progress: Progress) -> Session | Outcome:
     if is_session(path):
         return Session.open(path, progress)
-    try:
-        return freerun.read(path, progress)
-    except FreerunError as error:
-        if named_options(str(error)):
-            return None
-        raise
+    outcome = attempt(path, ReadOptions(), True, progress)
+    if outcome.problem and not named_options(str(outcome.problem)):
+        raise outcome.problem
+    return outcome

@@ -1,6 +1,6 @@
 """The import that is being put together, and the reading that it needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,12 +8,11 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from freerun.core import FreerunError, Progress
+from freerun.core import FreerunError
 from freerun.readers import ReadOptions
 from freerun_workbench.work.draft import (
     Combination,
     File,
-    Origin,
     Outcome,
     Part,
     Plan,
@@ -55,11 +54,11 @@ class Importer(QObject):
     def is_reading(self, file: File) -> bool:
         return any(job in self._runner.jobs for job in self._jobs.get(file, ()))
 
-    def add(self, origins: Sequence[Origin]) -> None:
+    def add(self, files: Sequence[File]) -> None:
         known = [file.origin for file in self.files]
-        files = [File(origin) for origin in dict.fromkeys(origins) if origin not in known]
-        self.files += files
-        self._read(files)
+        new = {file.origin: file for file in files if file.origin not in known}.values()
+        self.files += new
+        self._read([file for file in new if not file.settled])
 
     def set_options(self, file: File, options: ReadOptions, *, for_alike: bool) -> None:
         """`for_alike` also sets them for the files that take the same options."""
@@ -95,7 +94,10 @@ class Importer(QObject):
         files = list(dict.fromkeys(part.file for part in self.ticked))
         self._read([file for file in files if not (file.settled or self.is_reading(file))])
         # Jobs of a lane land in order, so this one lands after the reading.
-        self._finish_after(lambda _: None, self._check)
+        self._runner.cancel(self._finishing)
+        self._finishing = self._runner.submit(
+            "files", "Importing", lambda _: None, self._check, self.refused.emit
+        )
 
     def close(self) -> None:
         self._runner.cancel(*(job for jobs in self._jobs.values() for job in jobs))
@@ -137,15 +139,8 @@ class Importer(QObject):
         except FreerunError as error:
             self.refused.emit(str(error))
         else:
-            self._finish_after(plans[0].check, lambda _: self._land(plans))
-
-    def _land(self, plans: list[Plan]) -> None:
-        paths = [part.file.origin for part in self.ticked if isinstance(part.file.origin, Path)]
-        self.close()
-        self._files.add(plans, paths)
-
-    def _finish_after(self, work: Callable[[Progress], None], then: Callable[[None], None]) -> None:
-        self._finishing = self._runner.submit("files", "Importing", work, then, self.refused.emit)
+            paths = [part.file.origin for part in parts if isinstance(part.file.origin, Path)]
+            self._finishing = self._files.add(plans, paths, self.close, self.refused.emit)
 
     def _edited(self) -> None:
         """Whoever changes something after pressing Import wants to see the result first."""

@@ -47,7 +47,8 @@ def check_inputs(data: Dataset) -> list[Finding]:
         order = excitation_order([data.u[rows, j] for rows in stretches], _USUAL_COEFFICIENTS)
         if order < _USUAL_COEFFICIENTS:
             message = (
-                f"Input '{data.inputs[j].name}' can determine only about {order} coefficient(s), "
+                f"Input '{data.inputs[j].name}' can determine only about {order} "
+                f"coefficient{'s' * (order != 1)}, "
                 "as a single sine or a ramp does. For more, record with a random binary input."
             )
             remedy = Remedy("Use a first-order model", method="oe", options={"nb": 1, "nf": 1})

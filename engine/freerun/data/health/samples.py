@@ -20,7 +20,8 @@ def check_notes(notes: Sequence[Diagnostic]) -> list[Finding]:
     resample = Remedy("Resample", Resample(), first=True)
     remedies = dict.fromkeys(("jitter", "resampled", "repeated-stamps"), resample)
     distinct = {note.message: note for note in notes}.values()
-    return [Finding(note, remedies.get(note.name)) for note in distinct]
+    found = [Finding(note, remedies.get(note.name)) for note in distinct]
+    return sorted(found, key=lambda finding: finding.diagnostic.severity != "warning")
 
 
 def check_timing(data: Dataset, notes: Sequence[Diagnostic]) -> list[Finding]:
@@ -88,8 +89,9 @@ def check_spikes(data: Dataset) -> list[Finding]:
         rows = rows[rows - causes[causes.searchsorted(rows, side="right") - 1] > 10]
         if len(rows):
             first = data.time[rows[0]]
+            spikes = f"{len(rows)} samples in spikes, the first" if len(rows) > 1 else "a spike"
             message = (
-                f"Output '{channel.name}' has {len(rows)} spike sample(s), the first at "
+                f"Output '{channel.name}' has {spikes} at "
                 f"{first:.6g} {data.time_unit}. Least squares gives them great weight."
             )
             remedy = Remedy("Mark them as missing", MarkOutliers(channels=(channel.name,)))

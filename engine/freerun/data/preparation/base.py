@@ -55,7 +55,8 @@ class Step(Value):
     def label(self) -> str:
         """The title, and the options that are not at their defaults."""
         options = [
-            f"{name.replace('_', ' ')} {format_option(getattr(self, name))}"
+            f"{name.replace('_', ' ')} " * (field.json_schema_extra != CHANNEL)
+            + format_option(getattr(self, name))
             for name, field in type(self).model_fields.items()
             if field.json_schema_extra != LEARNT and getattr(self, name) != field.default
         ]

@@ -78,7 +78,7 @@ class Rename(Step):
 
 
 class Derive(Step):
-    """A new channel from arithmetic on the others and on the time `t`."""
+    """A new channel from arithmetic on the others and on the time t."""
 
     kind = "derive"
     title = "Derive a channel"

@@ -21,8 +21,12 @@ class Filter(Step):
     kind = "filter"
     title = "Filter"
 
-    low_pass: Frequency = Field(default=None, description="Hz, above which signals are removed")
-    high_pass: Frequency = Field(default=None, description="Hz, below which signals are removed")
+    low_pass: Frequency = Field(
+        default=None, title="low pass (Hz)", description="Hz, above which signals are removed"
+    )
+    high_pass: Frequency = Field(
+        default=None, title="high pass (Hz)", description="Hz, below which signals are removed"
+    )
     order: int = Field(default=4, ge=1, le=12, description="Higher is sharper, and rings longer")
     channels: Names = Field(
         default=(),

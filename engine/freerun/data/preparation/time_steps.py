@@ -14,7 +14,9 @@ from freerun.data.signals import Signals
 class _Interval(Step):
     needs_even_grid = False
 
-    start: FiniteFloat = Field(default=0, description="Time from the start of the record")
+    start: FiniteFloat = Field(
+        default=0, description="Seconds from the start of the record, or samples if it has no time"
+    )
     stop: FiniteFloat | None = Field(default=None, description="Excluded; none means the end")
 
     def rows(self, run: Signals) -> slice:

@@ -121,6 +121,8 @@ def _splits_decimals(layout: Layout) -> bool:
 def _may_be_sample(layout: Layout, line: int, row: Row) -> bool:
     numbers = sum(bool(_DIGITS.match(text)) for text in row)
     under_header = layout.names_row is not None and line > layout.names_row
+    if layout.names_row is not None and not under_header and row[0][:1].isalpha():
+        return False  # a named setting, such as LabVIEW's with a value for each channel
     return numbers >= (1 if under_header else max(len(layout.block.value_columns), 2))
 
 

@@ -26,7 +26,17 @@ _FEWEST_UNNAMED = 8  # rows needed to tell time from a signal by its steps alone
 _EPOCH = (9e8, 4e9)  # seconds since 1970, for the years 1998 to 2096
 _SERIAL_DAYS = (30_000, 70_000)  # a spreadsheet's dates
 _SERIAL_1970 = 25_569
-_LOGGER_STEPS = (1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1200, 1800, 3600)
+_LOGGER_STEPS = (
+    1,
+    2,
+    5,
+    10,
+    15,
+    20,
+    30,
+    *(60 * n for n in (1, 2, 5, 10, 15, 20, 30, 60, 120, 240)),
+)
+_DOUBLE_STEPS = (0.125, 0.25, 0.5, 1)  # as usual in days as in seconds
 
 
 @dataclass(frozen=True)
@@ -192,14 +202,22 @@ def _from_stamps(samples: Samples, column: int, options: ReadOptions, whole: boo
     )
 
 
-def _is_serial_date(channel: Channel, values: Floats, start: float) -> bool:
+def _is_serial_date(channel: Channel, values: Floats, start: float, unit: str | None) -> bool:
     """Days as spreadsheets count them: named so, or with a step that is round in seconds."""
-    trial = _trial(values)
+    trial, name = _trial(values), channel.name.lower()
     if not _SERIAL_DAYS[0] < start < _SERIAL_DAYS[1] or len(trial) < 2:
         return False
-    step = np.median(np.diff(trial)) * SECONDS["d"]
-    is_round = any(abs(step - usual) < 0.002 * usual for usual in _LOGGER_STEPS)
-    return "dat" in channel.name.lower() or is_round
+    if unit == "d" or "dat" in name:
+        return True
+    step = np.median(np.diff(trial))
+    if unit is None and "stamp" in name and step in _DOUBLE_STEPS:
+        raise Ambiguous(
+            f"'{channel.name}' starts at {start:g}, which may be a spreadsheet's day number or "
+            "seconds. Set time_unit to d or s.",
+            "time_unit",
+            ["d", "s"],
+        )
+    return any(abs(step * SECONDS["d"] - usual) < 0.002 * usual for usual in _LOGGER_STEPS)
 
 
 def _from_numbers(samples: Samples, column: int, options: ReadOptions) -> TimeBase:
@@ -209,7 +227,7 @@ def _from_numbers(samples: Samples, column: int, options: ReadOptions) -> TimeBa
     since_1970 = next(
         (u for u in SECONDS if _EPOCH[0] < start * SECONDS[u] < _EPOCH[1] and SECONDS[u] <= 1), None
     )
-    serial = _is_serial_date(channel, values, start)
+    serial = _is_serial_date(channel, values, start, unit)
     if unit is None and (packed := packed_fields(values, "dat" in channel.name.lower())):
         seconds, epoch, _ = Stamps(*packed, False, samples.line_of, True).elapsed(options)
         return TimeBase(column, Channel(name=channel.name, unit="s"), seconds, epoch=epoch)
