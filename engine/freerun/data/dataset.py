@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise, zip_longest
 from typing import Annotated, Any, Literal, Self
 
@@ -54,7 +54,8 @@ class Dataset(Value):
     NaN marks a missing value. Without a `sample_time`, time is counted in samples;
     `sample_time=None` means static rows in no order. `inputs` and `outputs` name the channels.
     Several experiments (see `combine`) lie one after another in `u` and `y`; take them apart with
-    `experiments`. A slice applies to each experiment.
+    `experiments`. A slice applies to each experiment. `extras` are further signals by name, such as
+    weights or instruments, which a method's options can refer to.
     """
 
     kind = "dataset"
@@ -67,6 +68,7 @@ class Dataset(Value):
     outputs: tuple[Channel, ...]
     lengths: tuple[int, ...]
     first_rows: tuple[int, ...]  # where each experiment starts in the record it was cut from
+    extras: dict[str, Array]
 
     def __init__(
         self,
@@ -76,6 +78,7 @@ class Dataset(Value):
         sample_time: float | Literal["samples"] | None = "samples",
         inputs: Names = None,
         outputs: Names = None,
+        extras: Mapping[str, ArrayLike] | None = None,
         **stored: Any,
     ) -> None:
         y = as_signal(y, "y")
@@ -100,9 +103,16 @@ class Dataset(Value):
             sample_time=1.0 if counted else sample_time,
             inputs=_channels(inputs, u.shape[1], "u"),
             outputs=_channels(outputs, y.shape[1], "y"),
+            extras=dict(extras or {}),
             **(defaults | stored),
         )
-        names = [channel.name for channel in self.inputs + self.outputs]
+        for name, signal in self.extras.items():
+            if signal.shape != (len(y),):
+                raise FreerunError(
+                    f"The extra channel '{name}' has shape {signal.shape}. Give it one value for "
+                    f"each of the {len(y)} samples."
+                )
+        names = [*(channel.name for channel in self.inputs + self.outputs), *self.extras]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise FreerunError(f"'{twice}' is used twice. A channel is one input or one output.")
 
@@ -131,6 +141,11 @@ class Dataset(Value):
             y=frozen(np.concatenate([part.y for part in parts])),
             lengths=sum((part.lengths for part in parts), ()),
             first_rows=sum((part.first_rows for part in parts), ()),
+            extras={
+                name: frozen(np.concatenate([part.extras[name] for part in parts]))
+                for name in first.extras
+                if all(name in part.extras for part in parts)
+            },
         )
 
     @property
@@ -142,10 +157,16 @@ class Dataset(Value):
     def experiments(self) -> list[Self]:
         if len(self.lengths) == 1:
             return [self]
-        return [
-            self.replace(u=self.u[rows], y=self.y[rows], lengths=(length,), first_rows=(first,))
-            for rows, length, first in zip(self.rows, self.lengths, self.first_rows, strict=True)
-        ]
+        return [self._part(*each) for each in zip(self.rows, self.first_rows, strict=True)]
+
+    def _part(self, rows: slice, first_row: int) -> Self:
+        return self.replace(
+            u=self.u[rows],
+            y=self.y[rows],
+            extras={name: signal[rows] for name, signal in self.extras.items()},
+            lengths=(rows.stop - rows.start,),
+            first_rows=(first_row,),
+        )
 
     @property
     def time(self) -> Floats:
@@ -171,11 +192,13 @@ class Dataset(Value):
         return cuts
 
     def __getitem__(self, rows: slice) -> "Dataset":
-        runs, parts = self.experiments, []
-        for i, start, stop in self.cuts(rows):
-            cut = {"lengths": (stop - start,), "first_rows": (self.first_rows[i] + start,)}
-            parts.append(runs[i].replace(u=runs[i].u[rows], y=runs[i].y[rows], **cut))
-        return Dataset.combine(parts)
+        runs, cuts = self.experiments, self.cuts(rows)
+        return Dataset.combine(
+            [
+                runs[i]._part(slice(start, stop), self.first_rows[i] + start)
+                for i, start, stop in cuts
+            ]
+        )
 
     def __repr__(self) -> str:
         inputs, outputs = ([c.label for c in side] for side in (self.inputs, self.outputs))

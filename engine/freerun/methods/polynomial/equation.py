@@ -39,7 +39,7 @@ def estimate_equation(
     progress: Progress,
 ) -> Equation:
     problem = Problem(structure, stretches, frame, progress)
-    _refuse_too_few_samples(problem, name)
+    refuse_too_few_samples(problem, name)
     if structure.is_linear:
         optimum = polish(problem, np.zeros(structure.size), max_iterations, progress)
     else:
@@ -89,7 +89,7 @@ def _settling(problem: Problem, theta: Floats) -> int:
     return settling
 
 
-def _refuse_too_few_samples(problem: Problem, name: str) -> None:
+def refuse_too_few_samples(problem: Problem, name: str) -> None:
     if problem.spare_rows >= 2:
         return
     structure = problem.structure

@@ -6,7 +6,7 @@ from freerun.core import FreerunError, Progress
 from freerun.methods.dynamic.estimate import Estimate
 from freerun.methods.dynamic.setting import Setting
 from freerun.methods.polynomial.assembly import Plan, assemble, named_parameters
-from freerun.methods.polynomial.equation import estimate_equation
+from freerun.methods.polynomial.equation import Equation, estimate_equation
 from freerun.methods.polynomial.options import PolynomialOptions
 from freerun.methods.polynomial.structure import Structure, Term
 
@@ -16,7 +16,7 @@ MAX_PARAMETERS = 2000  # for one output
 def estimate(method: PolynomialOptions, setting: Setting, progress: Progress) -> Estimate:
     data, equations = setting.data, []
     inputs, outputs = len(data.inputs), len(data.outputs)
-    layouts = [_layout(method, inputs, outputs, i, setting.knows_gain) for i in range(outputs)]
+    layouts = [layout(method, inputs, outputs, i, setting.knows_gain) for i in range(outputs)]
     for i, (structure, sources) in enumerate(layouts):
         name = data.outputs[i].name
         equation = estimate_equation(
@@ -29,7 +29,11 @@ def estimate(method: PolynomialOptions, setting: Setting, progress: Progress) ->
             progress=progress.part(i / outputs, (i + 1) / outputs, f"{name}, " * (outputs > 1)),
         )
         equations.append(equation)
-    plan = Plan(setting, [sources for _, sources in layouts])
+    return conclude(method, Plan(setting, [sources for _, sources in layouts]), equations)
+
+
+def conclude(method: PolynomialOptions, plan: Plan, equations: list[Equation]) -> Estimate:
+    inputs, outputs = len(plan.setting.data.inputs), len(equations)
     model = assemble(plan, equations)
     rivals = [replace(e, theta=e.rival.theta) for e in equations if e.rival]
     return Estimate(
@@ -45,7 +49,7 @@ def estimate(method: PolynomialOptions, setting: Setting, progress: Progress) ->
     )
 
 
-def _layout(
+def layout(
     method: PolynomialOptions, inputs: int, outputs: int, output: int, knows_gain: bool
 ) -> tuple[Structure, list[int]]:
     """One output's structure, and the channel that each of its signals is."""

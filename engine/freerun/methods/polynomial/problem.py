@@ -21,6 +21,7 @@ class Segment:
     runs: Integers  # the scored columns of `work`
     free_state: bool
     levels: Floats  # scaled; subtracted from the signals, so that their past is zero
+    stretch: int  # its number
 
 
 @final
@@ -42,12 +43,12 @@ class Problem:
         self.free[-1] = frame.has_constant
         self.segments: list[Segment] = []
         self.rows = self.states = 0
-        for stretch in stretches:
+        for number, stretch in enumerate(stretches):
             runs = scored_runs(structure, stretch, self.settling)
             rows = int((runs[:, 1] - runs[:, 0]).sum())
             states = structure.states if stretch.rest is None else 0
             if rows > states:
-                self.segments.append(self._segment(stretch, runs + structure.origin))
+                self.segments.append(self._segment(number, runs + structure.origin))
                 self.rows += rows
                 self.states += states
         self.parts: list[Regressors] = []
@@ -65,8 +66,8 @@ class Problem:
     def on(self, stretches: list[Stretch]) -> "Problem":
         return Problem(self.structure, stretches, self.frame, self.progress, self.settling)
 
-    def _segment(self, stretch: Stretch, runs: Integers) -> Segment:
-        structure, frame = self.structure, self.frame
+    def _segment(self, number: int, runs: Integers) -> Segment:
+        structure, frame, stretch = self.structure, self.frame, self.stretches[number]
         work = np.empty((structure.work_rows, structure.origin + len(stretch)))
         work[:, : structure.origin] = 0
         work[structure.constant_row, structure.origin :] = 1
@@ -79,7 +80,8 @@ class Problem:
                 # Only to keep the filters running: no row that this reaches is scored.
                 where = np.flatnonzero(known)
                 row[~known] = np.interp(np.flatnonzero(~known), where, row[where])
-        return Segment(work, runs, stretch.rest is None, (centres - frame.centre) / frame.spread)
+        levels = (centres - frame.centre) / frame.spread
+        return Segment(work, runs, stretch.rest is None, levels, number)
 
     def evaluate(self, theta: Floats) -> list[Regressors]:
         """Each segment's Jacobian and error. They are valid until the next evaluation."""
@@ -107,12 +109,9 @@ class Problem:
         A free run does that by itself, but an equation with past outputs sees only A(1) times the
         mismatch, which for a slow plant is next to nothing. Returns whether the problem changed.
         """
-        own = self.structure.own_past
-        if own is None or all(segment.free_state for segment in self.segments):
+        if self.structure.own_past is None or all(s.free_state for s in self.segments):
             return False
-        # Coupled outputs may be slow together though each is quick alone, so hold those firmly.
-        coupled = sum(term.is_output for term in self.structure.terms) > 1
-        self._anchor = 1 / max(0 if coupled else abs(1 - theta[own].sum()), 1e-4)
+        self._anchor = anchor_weight(self.structure, theta)
         self._evaluated_at = b""
         return True
 
@@ -148,6 +147,15 @@ class Problem:
             runs = [segment.work[self.structure.error_row, a:b] for a, b in segment.runs]
             pieces.append(runs[0] if len(runs) == 1 else np.concatenate(runs))
         return pieces
+
+
+def anchor_weight(structure: Structure, theta: Floats) -> float:
+    """1 / A(1), which turns an equation's error at rest into the error of the steady output."""
+    if structure.own_past is None:
+        return 0.0
+    # Coupled outputs may be slow together though each is quick alone, so hold those firmly.
+    coupled = sum(term.is_output for term in structure.terms) > 1
+    return 1 / max(0 if coupled else abs(1 - float(theta[structure.own_past].sum())), 1e-4)
 
 
 def scored_runs(structure: Structure, stretch: Stretch, settling: int) -> Integers:
