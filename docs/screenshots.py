@@ -4,9 +4,11 @@ import os
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtTest import QTest
 
+import freerun as fr
 from freerun_workbench.startup import application
 from freerun_workbench.window import Window
 
@@ -19,10 +21,40 @@ def settle(window: Window) -> None:
 
 
 def capture(window: Window, view: str, name: str) -> None:
-    window.go_to_view(view)
-    settle(window)
-    QTest.qWait(200)
+    if view:
+        window.go_to_view(view)
+    for _ in range(2):  # a preview follows an edit after a pause
+        settle(window)
+        QTest.qWait(250)
     window.grab().save(str(IMAGES / f"{name}.png"))
+
+
+def write_log(path: Path) -> None:
+    """The heater as a logger might save it, with drift, spikes and a message among the rows."""
+    data = fr.example("heater")
+    y = data.y[:, 0] + 0.03 * data.time + 9 * np.isin(np.arange(len(data)), [200, 431, 777])
+    rows = zip(1000 * data.time, data.u[:, 0], y, strict=True)
+    lines = [f"{t:.0f};{u:.1f};{value:.2f}".replace(".", ",") for t, u, value in rows]
+    lines.insert(640, "FAN CHECK OK")
+    head = ["Simulated air heater", "", "Time;Heater;Temperature", "ms;%;°C"]
+    path.write_text("\n".join(head + lines), encoding="utf-8")
+
+
+def import_and_prepare(window: Window, path: Path) -> None:
+    write_log(path)
+    bench = window.bench
+    bench.files.open_together([path])
+    settle(window)
+    for channel, role in ((1, "in"), (2, "out")):
+        bench.importer.relabel(bench.importer.parts[0], channel, role=role)
+    capture(window, "", "import")
+    bench.importer.finish()
+    settle(window)
+    drift = next(f for f in bench.preparer.findings if f.diagnostic.name == "drift")
+    bench.preparer.apply(drift.remedy)
+    settle(window)
+    window.tabs.views["Prepare"].chain.list.setCurrentCell(1, 0)
+    capture(window, "Prepare", "prepare")
 
 
 def main(folder: Path) -> None:
@@ -45,6 +77,7 @@ def main(folder: Path) -> None:
     capture(window, "Signals", "signals")
     window.set_theme("light")
     capture(window, "Errors", "errors")
+    import_and_prepare(window, folder / "heater_log.csv")
     window.close_without_asking()
 
 

@@ -102,3 +102,12 @@ def test_a_step_that_cannot_run_is_refused_beside_its_form(ready):
     chain.form.editors["expression"].set_value("max(column_1, 0) * 2")
     apply(ready, chain)
     assert ready.window.data.channels.item(2, 0).text() == "watts"
+
+
+@pytest.mark.parametrize("title", ["Signals", "Prepare"])
+def test_many_experiments_are_shown_a_page_at_a_time(user, title):
+    runs = [fr.Dataset(y=np.arange(30.0) % 5 + number) for number in range(5)]
+    user.document.reset(fr.Session().with_data(fr.Dataset.combine(runs)), None)
+    assert len(user.view(title).canvas.frames) == 3
+    (row,) = user.view(title, page="3").drawing.chart.rows
+    assert [plot.marks[-1].y[0] for plot in row] == [3, 4]

@@ -10,7 +10,8 @@ from freerun.analysis.charts.preparation import change_chart
 from freerun.session.preview import around_steps
 from freerun_workbench.preparing.chain import ChainEditor, Proposal
 from freerun_workbench.preparing.findings import FindingList
-from freerun_workbench.views.base import ChartView, Choices
+from freerun_workbench.views.base import Choices
+from freerun_workbench.views.paging import PagedView, on_page
 from freerun_workbench.widgets.layout import scrolled
 from freerun_workbench.work.bench import Bench
 from freerun_workbench.work.scene import Scene
@@ -18,11 +19,12 @@ from freerun_workbench.work.scene import Scene
 _TYPING_MS = 150
 
 
-class PrepareView(ChartView):
+class PrepareView(PagedView):
     title = "Prepare"
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench, partial(_chart, ((), 0, 0)))
+        self.add_page_choice()
         self.findings, self.chain = FindingList(bench, most=3), ChainEditor(bench)
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._pause.timeout.connect(self.refresh)
@@ -52,7 +54,7 @@ class PrepareView(ChartView):
         super().refresh()
 
 
-def _chart(proposal: Proposal, scene: Scene, _choices: Choices) -> Chart:
+def _chart(proposal: Proposal, scene: Scene, choices: Choices) -> Chart:
     steps, start, stop = proposal
     before, after = around_steps(scene.setup, steps, start, stop, scene.session.recordings)
     if start == stop:
@@ -64,4 +66,4 @@ def _chart(proposal: Proposal, scene: Scene, _choices: Choices) -> Chart:
         what = f"Before and after step {stop}" + ", not yet applied" * (steps != scene.setup.steps)
     run = after[0]
     size = f"{sum(map(len, after)):,} rows" + f", every {run.step:.4g} s" * (run.time_unit == "s")
-    return change_chart(before, after, f"{what}: {size}.")
+    return on_page(change_chart(before, after, f"{what}: {size}."), choices)

@@ -6,7 +6,7 @@ from freerun.core import FreerunError
 from freerun_workbench.plots.drawing import Drawing
 from freerun_workbench.plots.range_bar import RangeBar
 from freerun_workbench.preparing.findings import FindingList
-from freerun_workbench.views.base import ChartView, Choices
+from freerun_workbench.views.paging import PagedView, on_page
 from freerun_workbench.work.bench import Bench
 from freerun_workbench.work.datasets import first_table
 from freerun_workbench.work.scene import Scene
@@ -15,11 +15,12 @@ _MOST_UNMARKED = 16
 _FEWEST_ROWS = 5  # a shorter drag is a slip of the hand
 
 
-class SignalsView(ChartView):
+class SignalsView(PagedView):
     title = "Signals"
 
     def __init__(self, bench: Bench) -> None:
-        super().__init__(bench, _chart)
+        super().__init__(bench, lambda scene, choices: on_page(_chart(scene), choices))
+        self.add_page_choice()
         self.ranges = RangeBar(self.canvas)
         self.ranges.dragged.connect(self._choose_range)
         self.chart_layout.insertWidget(0, self.ranges)
@@ -50,7 +51,7 @@ class SignalsView(ChartView):
             self.bench.document.choose(f"{role} range", **{role: (first, last)})
 
 
-def _chart(scene: Scene, _choices: Choices) -> Chart:
+def _chart(scene: Scene) -> Chart:
     if scene.setup.outputs:
         split = scene.prepared.split
         caption = "Drag the bars to choose the ranges. Scroll to zoom; double-click to see all."

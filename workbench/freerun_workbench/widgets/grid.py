@@ -9,6 +9,12 @@ from PySide6.QtWidgets import QHeaderView, QTableView, QTableWidget, QTableWidge
 
 from freerun_workbench.widgets.text import tooltip
 
+_PLAIN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+_EDITABLE = _PLAIN | Qt.ItemFlag.ItemIsEditable
+_CHECKABLE = _PLAIN | Qt.ItemFlag.ItemIsUserCheckable
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -23,8 +29,7 @@ class Cell:
 
     @property
     def alignment(self) -> Qt.AlignmentFlag:
-        side = Qt.AlignmentFlag.AlignRight if self.numeric else Qt.AlignmentFlag.AlignLeft
-        return side | Qt.AlignmentFlag.AlignVCenter
+        return _RIGHT if self.numeric else _LEFT
 
 
 class Grid(QTableWidget):
@@ -37,11 +42,12 @@ class Grid(QTableWidget):
         tighten(self)
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self._cells: dict[tuple[int, int], Cell] = {}  # as the items show them
         self.itemChanged.connect(self._item_changed)
         self.cellClicked.connect(self._toggle_bare_box)
 
     def fill(self, header: Sequence[Cell], rows: Sequence[Sequence[Cell]]) -> None:
-        """Items are reused, which keeps the focus and the scroll position."""
+        """Items are reused, which keeps the focus and the scroll position, and is quick."""
         with QSignalBlocker(self):
             self.setColumnCount(len(header))
             self.setRowCount(len(rows))
@@ -51,9 +57,12 @@ class Grid(QTableWidget):
                 self._dress(self.horizontalHeaderItem(column), cell)
             for row, cells in enumerate(rows):
                 for column, cell in enumerate(cells):
-                    if self.item(row, column) is None:
-                        self.setItem(row, column, QTableWidgetItem())
-                    self._dress(self.item(row, column), cell)
+                    if (item := self.item(row, column)) is None:
+                        self._dress(item := QTableWidgetItem(), cell)
+                        self.setItem(row, column, item)
+                    elif self._cells.get((row, column)) != cell:
+                        self._dress(item, cell)
+                    self._cells[row, column] = cell
 
     def choose_row(self, row: int) -> None:
         """Without telling anyone."""
@@ -74,12 +83,7 @@ class Grid(QTableWidget):
         font, role = self.font(), Qt.ItemDataRole
         font.setBold(cell.bold)
         item.setFont(font)
-        flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
-        if cell.editable:
-            flags |= Qt.ItemFlag.ItemIsEditable
-        elif cell.text:
-            flags |= Qt.ItemFlag.ItemIsUserCheckable
-        item.setFlags(flags)
+        item.setFlags(_EDITABLE if cell.editable else _CHECKABLE if cell.text else _PLAIN)
         item.setText(cell.text)
         item.setToolTip(tooltip(cell.tip))
         item.setTextAlignment(cell.alignment)
@@ -97,6 +101,7 @@ class Grid(QTableWidget):
             self.toggled.emit(row, column)
 
     def _item_changed(self, item: QTableWidgetItem) -> None:
+        self._cells.pop((item.row(), item.column()), None)
         if item.flags() & Qt.ItemFlag.ItemIsEditable:
             self.retyped.emit(item.row(), item.column(), item.text())
         else:

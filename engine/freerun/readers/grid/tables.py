@@ -221,7 +221,7 @@ def _timing(
             "Time stamps repeat, as if written with too few digits. If the samples are evenly "
             f"spaced, set time_column to 0 and the sample time to {steps.mean():.3g} s."
         )
-        notes.append(warning("repeated-stamps", message))
+        notes.append(warning("rounded-stamps", message))
     return frozen(time), None
 
 
