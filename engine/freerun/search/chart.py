@@ -1,0 +1,47 @@
+"""Error against size, where a click fits a structure."""
+
+import numpy as np
+
+from freerun.analysis.charts.description import Axis, Chart, Line, Offer, Plot, Points
+from freerun.search.orders import Orders
+
+_RUNNERS_UP = 4  # of each size
+_HOPELESS = 120.0  # per cent; the mean alone scores about 100
+_NEAR = 1.25  # times the recommended error
+
+
+def orders_chart(orders: Orders) -> Chart:
+    """All sizes on the left, and those near the best enlarged on the right."""
+    errors, frontier = orders.errors, orders.frontier
+    ranked = np.lexsort((errors, orders.sizes))
+    place = np.arange(len(ranked)) - orders.sizes[ranked].searchsorted(orders.sizes[ranked])
+    others = ranked[(place > 0) & (place <= _RUNNERS_UP)].tolist()
+    chosen = errors[orders.recommended_index]
+    widest = max(min(errors[frontier].max(), _HOPELESS), _NEAR * chosen)
+    plots = (
+        _plot(orders, frontier, others, ceiling, title)
+        for ceiling, title in ((widest, "All sizes"), (_NEAR * chosen, "Near the best"))
+    )
+    return Chart.grid([plots], f"{orders.summary} Click a point to fit it.")
+
+
+def _plot(
+    orders: Orders, frontier: list[int], others: list[int], ceiling: float, title: str
+) -> Plot:
+    x, y = orders.sizes, orders.errors
+    frontier, others = ([i for i in each if y[i] <= ceiling] for each in (frontier, others))
+    best, chosen = [orders.best_index], [orders.recommended_index]
+    measure = "Free-run" if orders.measure == "free-run" else "1-step"
+    return Plot(
+        Axis("Coefficients"),
+        Axis(f"{measure} error (% of the output's spread)"),
+        (
+            Points(x[others], y[others], colour="guide", label="runners-up"),
+            Line(x[frontier], y[frontier], colour="measured", label="best of each size"),
+            Points(x[frontier], y[frontier], colour="measured"),
+            Points(x[best], y[best], "cross", colour="estimation", label="lowest error"),
+            Points(x[chosen], y[chosen], "ring", colour="validation", label="recommended"),
+        ),
+        title,
+        offers=tuple(Offer(x[i], y[i], orders.method(i)) for i in frontier + others),
+    )
