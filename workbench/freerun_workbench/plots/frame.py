@@ -90,6 +90,7 @@ class Frame(QGraphicsWidget):
         self.pane.setGeometry(inner)
         self.pane.left.setWidth(margins.left())
         self.pane.left.setGeometry(QRectF(0, inner.top(), inner.left(), inner.height()))
+        self.pane.bottom.setHeight(20)  # or it keeps the 0 that it took while hidden
         self.pane.bottom.setGeometry(QRectF(inner.left(), inner.bottom(), inner.width(), 20))
 
     def show_range(self, x: Interval, y: Interval) -> None:
