@@ -12,10 +12,13 @@ from freerun.data.preparation import Step
 from freerun.data.recording import Recording, listed
 from freerun.methods.base import Fit, Method
 from freerun.registry import METHODS  # noqa: F401 (a stored method's kind must be known)
+from freerun.search.options import OrderOptions
+from freerun.search.orders import Orders
 from freerun.session import storage
 from freerun.session.editing import with_steps
 from freerun.session.health import health
 from freerun.session.ranking import Ranking, rank
+from freerun.session.searching import Search, search
 from freerun.session.setup import Prepared, Setup, Source, prepare
 from freerun.session.workflow import Result, identify, with_refits
 from freerun.studies.refits import RUNS
@@ -35,6 +38,7 @@ class Session(Value):
     recordings: dict[int, Recording] = {}  # noqa: RUF012 (pydantic copies defaults)
     datasets: dict[int, Setup] = {}  # noqa: RUF012
     results: dict[int, Result] = {}  # noqa: RUF012
+    searches: dict[int, Search] = {}  # noqa: RUF012 (the latest for each data set, by its key)
     view: dict[str, Any] = {}  # noqa: RUF012 (the window's state: scalars, tuples, dicts, values)
 
     @classmethod
@@ -175,6 +179,29 @@ class Session(Value):
         )
         return self.with_result(result, key)
 
+    def search(
+        self, options: OrderOptions, key: int | None = None, progress: Progress | None = None
+    ) -> Search:
+        """Search the orders on a data set's estimation range, without adding the outcome."""
+        key = _key(self.datasets, key, "data set")
+        return search(key, self.datasets[key], self.recordings, options, progress or Progress())
+
+    def with_search(self, search: Search) -> Self:
+        """It takes the place of its data set's earlier one."""
+        _key(self.datasets, search.data, "data set")
+        return self.replace(searches=self.searches | {search.data: search})
+
+    def with_orders(
+        self, key: int | None = None, progress: Progress | None = None, **options: Any
+    ) -> Self:
+        return self.with_search(self.search(OrderOptions(**options), key, progress))
+
+    def orders(self, key: int | None = None) -> Orders | None:
+        """What a data set's order search found, unless the data have changed since."""
+        key = _key(self.datasets, key, "data set")
+        found = self.searches.get(key)
+        return found.orders if found and found.is_for(self.datasets[key]) else None
+
     def without_result(self, key: int) -> Self:
         return self.replace(results=_without(self.results, key))
 
@@ -185,7 +212,10 @@ class Session(Value):
         setups = [*datasets.values(), *(result.setup for result in results.values())]
         used = {key for setup in setups for key in setup.recordings}
         recordings = {k: recording for k, recording in self.recordings.items() if k in used}
-        return self.replace(recordings=recordings, datasets=datasets, results=results)
+        searches = _without(self.searches, key)
+        return self.replace(
+            recordings=recordings, datasets=datasets, results=results, searches=searches
+        )
 
     def __repr__(self) -> str:
         return f"<Session: {len(self.datasets)} data set(s), {len(self.results)} result(s)>"
