@@ -32,6 +32,11 @@ from .methods.polynomial import ARMAX as ARMAX
 from .methods.polynomial import ARX as ARX
 from .methods.polynomial import BJ as BJ
 from .methods.polynomial import OE as OE
+from .methods.regression import GLS as GLS
+from .methods.regression import IV as IV
+from .methods.regression import RGWLS as RGWLS
+from .methods.regression import WLS as WLS
+from .methods.regression import SNRSubset as SNRSubset
 from .methods.state_space import StateSpace as StateSpace
 from .models.polynomial import PolynomialModel as PolynomialModel
 from .models.state_space import StateSpaceModel as StateSpaceModel

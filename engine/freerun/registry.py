@@ -7,6 +7,7 @@ from freerun.core import FreerunError
 from freerun.data.preparation import STEPS, Step
 from freerun.methods.base import Method
 from freerun.methods.polynomial import ARARX, ARMAX, ARX, BJ, OE
+from freerun.methods.regression import GLS, IV, RGWLS, WLS, SNRSubset
 from freerun.methods.state_space import StateSpace
 
 Item = TypeVar("Item")
@@ -17,6 +18,11 @@ _IN_MENU_ORDER = (
     ARMAX,
     ARARX,
     StateSpace,
+    IV,
+    WLS,
+    GLS,
+    RGWLS,
+    SNRSubset,
 )
 METHODS: dict[str, type[Method]] = {method.kind: method for method in _IN_MENU_ORDER}
 

@@ -131,5 +131,5 @@ def _joined(before: Dataset, data: Dataset) -> Dataset:
     runs = []
     for head, tail in zip(before.experiments, data.experiments, strict=True):
         u, y = np.concatenate([head.u, tail.u]), np.concatenate([head.y, tail.y])
-        runs.append(head.replace(u=u, y=y, lengths=(len(y),)))
+        runs.append(head.replace(u=u, y=y, extras={}, lengths=(len(y),)))
     return Dataset.combine(runs)

@@ -64,13 +64,13 @@ class Recording(Value):
     @classmethod
     def from_dataset(cls, data: Dataset, name: str) -> "Recording":
         """A table for each experiment."""
-        channels = data.inputs + data.outputs
+        channels = (*data.inputs, *data.outputs, *(Channel(name=name) for name in data.extras))
         tables = tuple(
             Table(
                 name=f"experiment {number}",
                 channels=channels,
                 columns=tuple(range(1, len(channels) + 1)),
-                values=frozen(np.asfortranarray(np.hstack([run.u, run.y]))),
+                values=frozen(np.array([*run.u.T, *run.y.T, *run.extras.values()]).T),
                 sample_time=data.sample_time if data.time_unit == "s" else None,
                 inputs=tuple(channel.name for channel in data.inputs),
                 outputs=tuple(channel.name for channel in data.outputs),
@@ -110,6 +110,7 @@ class Recording(Value):
         outputs: Sequence[ChannelKey] = (),
         sample_time: float | None = None,
         table: str | int | None = None,
+        extras: Sequence[ChannelKey] = (),
     ) -> Dataset:
         """Choose channels by name or column number. `sample_time` overrides the file's.
 
@@ -117,21 +118,21 @@ class Recording(Value):
         make the time even, are logged as warnings.
         """
         inputs, outputs = listed(inputs), listed(outputs)
-        indices = self.tables_for(table, [*inputs, *outputs])
+        indices = self.tables_for(table, [*inputs, *outputs, *listed(extras)])
         tables = [self.tables[i] for i in indices]
         if not inputs and not outputs:
             inputs, outputs = tables[0].inputs, tables[0].outputs
         channels, columns = joined_channels(tables), joined_columns(tables)
-        ins, outs = (
+        ins, outs, further = (
             [channels[channel_index(channels, key, columns)].name for key in side]
-            for side in (inputs, outputs)
+            for side in (inputs, outputs, listed(extras))
         )
         if sample_time is not None and not 0 < sample_time < np.inf:
             raise FreerunError(
                 f"sample_time = {sample_time} is not allowed: it should be positive."
             )
         signals = join(side_by_side(tables, sample_time, frozenset(ins), frozenset(outs))).even()
-        data = signals.dataset(ins, outs)
+        data = signals.dataset(ins, outs, further)
         warnings = [note for note in self.notes_about(indices) if note.severity == "warning"]
         for note in (*warnings, *signals.notes):
             _log.warning("%s: %s", self.name, note)

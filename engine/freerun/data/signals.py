@@ -107,7 +107,9 @@ class Signals:
         origin, notes = float(stamps.time[0]), self.notes + stamps.notes
         return replace(self, stamps=None, step=timing.tidy(step), origin=origin, notes=notes)
 
-    def dataset(self, inputs: Sequence[str], outputs: Sequence[str]) -> Dataset:
+    def dataset(
+        self, inputs: Sequence[str], outputs: Sequence[str], extras: Sequence[str] = ()
+    ) -> Dataset:
         """Call `even` first."""
         if not outputs:
             raise FreerunError("Mark at least one channel as an output.")
@@ -118,4 +120,5 @@ class Signals:
             time_unit=self.time_unit,
             inputs=[self.channels[self.index(name)] for name in inputs],
             outputs=[self.channels[self.index(name)] for name in outputs],
+            extras={name: self[name] for name in extras if name not in (*inputs, *outputs)},
         )

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from freerun.core import Array, Diagnostic, Floats, Progress, Value
-from freerun.data.dataset import Dataset
+from freerun.data.dataset import Channel, Dataset
 from freerun.models.base import HasBasis, Model
 
 ADVANCED: dict[str, Any] = {"advanced": True}
@@ -24,6 +24,10 @@ class Method(Value):
         progress = progress or Progress()
         progress.check()
         return self._fit(Dataset.combine(data), progress)
+
+    def extra_channels(self, channels: Sequence[Channel]) -> frozenset[str]:
+        """Those of `channels` that the options name, which the data must carry along."""
+        return frozenset()
 
     @abstractmethod
     def _fit(self, data: Dataset, progress: Progress) -> "Fit": ...

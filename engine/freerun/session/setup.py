@@ -13,6 +13,7 @@ from freerun.data.preparation import Step, run_steps
 from freerun.data.preparation.base import channels_at_each, roles_before_each
 from freerun.data.recording import Recording, Table, joined_channels, joined_columns, side_by_side
 from freerun.data.signals import Signals
+from freerun.methods.base import Method
 from freerun.scoring.split import Range, Span, Split, split
 from freerun.scoring.trial import Start
 
@@ -108,8 +109,13 @@ class Prepared:
         return self.split.trial(()).target
 
 
-def prepare(setup: Setup, recordings: Recordings, progress: Progress | None = None) -> Prepared:
-    """Run the steps and split the result.
+def prepare(
+    setup: Setup,
+    recordings: Recordings,
+    progress: Progress | None = None,
+    method: Method | None = None,
+) -> Prepared:
+    """Run the steps and split the result, with any further channels that `method` names.
 
     The estimation data come from a run of their own, in which every other raw row is blanked
     first. So no step, whatever it does, can carry validation data into them or into its constants.
@@ -117,7 +123,8 @@ def prepare(setup: Setup, recordings: Recordings, progress: Progress | None = No
     progress = progress or Progress()
     raw = raw_experiments(setup, recordings)
     runs, steps = run_setup(setup, raw, setup.steps, progress.part(0, 0.4))
-    parts = split(_dataset(setup, runs), setup.estimation, setup.validation)
+    extras = sorted(method.extra_channels(runs[0].channels)) if method else []
+    parts = split(_dataset(setup, runs, extras), setup.estimation, setup.validation)
     if setup.steps or any(n.name in ("resampled", "joined") for run in runs for n in run.notes):
         blanked = [
             [
@@ -129,8 +136,8 @@ def prepare(setup: Setup, recordings: Recordings, progress: Progress | None = No
         sealed, steps = run_setup(setup, blanked, setup.steps, progress.part(0.4, 0.7))
         if steps != setup.steps:
             runs = run_setup(setup, raw, steps, progress.part(0.7, 1))[0]
-            parts = replace(parts, data=_dataset(setup, runs))
-        parts = replace(parts, sealed=_dataset(setup, sealed))
+            parts = replace(parts, data=_dataset(setup, runs, extras))
+        parts = replace(parts, sealed=_dataset(setup, sealed, extras))
     notes = setup.reader_notes(recordings)
     notes += sum((run.notes for run in runs), ())
     return Prepared(parts, notes, steps)
@@ -161,8 +168,8 @@ def raw_experiments(setup: Setup, recordings: Recordings) -> list[list[Signals]]
     return experiments
 
 
-def _dataset(setup: Setup, runs: list[Signals]) -> Dataset:
-    return Dataset.combine([run.dataset(setup.inputs, setup.outputs) for run in runs])
+def _dataset(setup: Setup, runs: list[Signals], extras: list[str]) -> Dataset:
+    return Dataset.combine([run.dataset(setup.inputs, setup.outputs, extras) for run in runs])
 
 
 def _only(raw: Signals, prepared: Signals, spans: list[Span]) -> Signals:

@@ -38,7 +38,7 @@ def identify(
     data: int, setup: Setup, recordings: Mapping[int, Recording], method: Method, progress: Progress
 ) -> Result:
     progress.report(0, "preparing")
-    prepared = prepare(setup, recordings, progress.part(0, 0.05))
+    prepared = prepare(setup, recordings, progress.part(0, 0.05), method)
     fit = method.fit(prepared.split.estimation_data, progress.part(0.05, 0.8))
     validation = _validation(fit, setup, prepared)
     scores = score(validation, prepared.split, progress.part(0.8, 0.95))
@@ -70,7 +70,7 @@ def with_refits(
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Result:
-    prepared = prepare(result.setup, recordings, progress.silent())
+    prepared = prepare(result.setup, recordings, progress.silent(), result.method)
     refits = refit(
         result.fit,
         prepared.split.estimation_data,

@@ -5,6 +5,7 @@ from functools import partial
 
 from freerun.analysis.charts.description import Chart
 from freerun.analysis.charts.subjects import Channels, Subject
+from freerun.analysis.details.groups import GROUP_CHOICE, GROUPS, NOISE_LEVEL, SNR_GROUPS
 from freerun.analysis.details.modes import MODES
 from freerun.analysis.details.presenter import Presenter, TextTable
 from freerun.analysis.details.state_space import MATRICES, SINGULAR_VALUES
@@ -12,6 +13,10 @@ from freerun.core import Value
 from freerun.methods.base import Fit
 
 PRESENTERS: tuple[Presenter, ...] = (
+    GROUPS,
+    GROUP_CHOICE,
+    SNR_GROUPS,
+    NOISE_LEVEL,
     MODES,
     SINGULAR_VALUES,
     MATRICES,
