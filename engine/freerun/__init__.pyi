@@ -1,5 +1,12 @@
 from .analysis.confidence import Confidence as Confidence
 from .analysis.modes import modes as modes
+from .analysis.nonparametric.distortion import estimate_distortion as estimate_distortion
+from .analysis.nonparametric.frequency import (
+    estimate_frequency_response as estimate_frequency_response,
+)
+from .analysis.nonparametric.impulse import estimate_impulse_response as estimate_impulse_response
+from .analysis.nonparametric.period import find_period as find_period
+from .analysis.nonparametric.spectra import estimate_spectra as estimate_spectra
 from .analysis.residuals import residual_test as residual_test
 from .analysis.validation import Validation as Validation
 from .analysis.validation import validate as validate
@@ -42,6 +49,7 @@ from .models.polynomial import PolynomialModel as PolynomialModel
 from .models.state_space import StateSpaceModel as StateSpaceModel
 from .readers import read as read
 from .readers import read_text as read_text
+from .search.orders import search_orders as search_orders
 from .session.document import Session as Session
 from .session.examples import example as example
 from .studies.refits import refit as refit

@@ -82,6 +82,16 @@ def factorise(
     return Factors(loss, rows, singular, directions, projections)
 
 
+def square_root(matrix: Rows, progress: Progress | None = None) -> Floats:
+    """A small R with |R x| = |matrix x| for every x, and so for every subset of the columns."""
+    gram = matrix.gram()
+    sizes = np.sqrt(gram.diagonal() + 1e-300)
+    squares, vectors = np.linalg.eigh(gram / sizes / sizes[:, None])
+    if squares[0] * _GRAM_CONDITION > squares[-1]:
+        return np.asarray((vectors * np.sqrt(squares)).T * sizes, float)
+    return _triangle([matrix], np.arange(len(gram)), progress)
+
+
 def _triangle(
     parts: Sequence[Rows], columns: np.typing.NDArray[np.int64], progress: Progress | None
 ) -> Floats:

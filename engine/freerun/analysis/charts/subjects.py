@@ -41,10 +41,10 @@ class Channels:
     output: int | None = None
     input: int | None = None
 
-    def outputs(self, model: Model) -> list[tuple[int, Channel]]:
+    def outputs(self, model: Model | Dataset) -> list[tuple[int, Channel]]:
         return [(i, c) for i, c in enumerate(model.outputs) if self.output in (None, i)]
 
-    def inputs(self, model: Model) -> list[tuple[int, Channel]]:
+    def inputs(self, model: Model | Dataset) -> list[tuple[int, Channel]]:
         return [(j, c) for j, c in enumerate(model.inputs) if self.input in (None, j)]
 
 

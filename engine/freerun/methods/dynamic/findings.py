@@ -23,7 +23,9 @@ def diagnose(setting: Setting, demands: Demands, estimate: Estimate) -> list[Dia
     has_gain = data.inputs and all(diagnostic.name == "short-record" for diagnostic in dynamics)
     if has_gain and estimate.free_state_gain is not None:
         dynamics += _check_starts(data, estimate.model.gain(), estimate.free_state_gain)
-    return [*found, *dynamics, *estimate.diagnostics]
+    # A method's own finding takes the place of the general one of the same name.
+    own = {diagnostic.name for diagnostic in estimate.diagnostics}
+    return [*(d for d in found + dynamics if d.name not in own), *estimate.diagnostics]
 
 
 def _check_search(setting: Setting, estimate: Estimate, explained: bool) -> list[Diagnostic]:

@@ -12,19 +12,23 @@ from freerun.numerics.colour import autoregression
 from freerun.numerics.least_squares import Factors
 from freerun.numerics.optimiser import Optimum, minimise
 
-PILOT_ROWS, _SECOND_ROWS = 4000, 64_000
+PILOT_ROWS, SECOND_ROWS = 4000, 64_000
 _SHORT_POLISH = 5
-_SCREENING, _FINAL = 0.02, 1e-4  # tolerances, in residual variances
+_SCREENING, FINAL = 0.02, 1e-4  # tolerances, in residual variances
 _SCREENING_ITERATIONS = 40
 
 
 class Problem(Protocol):
     """A sum of squared errors over some stretches."""
 
-    stretches: list[Stretch]
-    frame: Frame
     rows: int  # that are scored
     states: int  # that are solved for, over all stretches
+
+    @property
+    def stretches(self) -> list[Stretch]: ...
+
+    @property
+    def frame(self) -> Frame: ...
 
     @property
     def spare_rows(self) -> int: ...
@@ -54,7 +58,7 @@ def solve(
 ) -> Optimum:
     found: list[Optimum] = []
     screened = 0
-    for rows, stage in ((PILOT_ROWS, progress.part(0, 0.6)), (_SECOND_ROWS, progress.part(0.6, 1))):
+    for rows, stage in ((PILOT_ROWS, progress.part(0, 0.6)), (SECOND_ROWS, progress.part(0.6, 1))):
         part = pilot(problem, rows)
         if part.rows <= screened:
             break
@@ -72,7 +76,7 @@ def polish(
     start: Floats,
     max_iterations: int,
     progress: Progress,
-    tolerance: float = _FINAL,
+    tolerance: float = FINAL,
 ) -> Optimum:
     def report(iteration: int) -> None:
         progress.report(iteration / (iteration + 5), f"iteration {iteration}")

@@ -11,7 +11,7 @@ from freerun.methods.regression.table import Table
 from freerun.numerics.colour import autoregression
 from freerun.scoring.split import own_trial
 
-_LUCK = 2.0  # times what a parameter gains by chance
+_CHANCE = 0.001  # that luck alone gives a lead which counts
 
 
 class GroupChoice(Value):
@@ -54,8 +54,11 @@ class Referee:
 
     def verdict(self, method: Method) -> GroupChoice:
         """The lowest free-run error, unless its lead is no more than luck would give."""
+        from scipy.special import chdtri
+
         ratio, groups, errors = self._best
-        luck = np.mean([_LUCK * self._size * _loudest(e) / len(e) for e in errors]) if groups else 0
+        unit = np.mean([_loudest(error) / len(error) for error in errors]) if groups else 0
+        luck = chdtri(self._size, _CHANCE) * unit
         return GroupChoice(
             groups=tuple(self._ratios),
             errors=np.array(list(self._ratios.values())),
