@@ -75,12 +75,16 @@ class Ladder:
             top, bottom, delay = self._of(replace(fewer_poles, zeros=shape.zeros - 1))
             slow = min(4 * bottom[1], self.scales.record / 3)
             yield np.convolve(top, [1, 0.95 * slow]), np.convolve(bottom, [1, slow]), delay
-        if not shape.zeros or (shape.poles > 3 and shape.zeros < shape.poles - 1):
-            if fewer_poles.is_possible:  # a short lag passes for dead time
-                top, bottom, delay = self._of(fewer_poles)
-                fastest = 1 / np.abs(roots_in_s(bottom)).max(initial=1 / (2 * delay + 2))
-                lag = min(max(delay / 2, 0.2 * fastest), 0.5 * fastest)
-                yield top, np.convolve(bottom, [1, lag]), max(delay - lag, 0)
+        if shape.poles == 3 and not shape.zeros:  # a quick oscillation passes for dead time
+            top, bottom, delay = self._of(replace(shape, poles=1))
+            span = max(delay / 2, bottom[1] / 10)
+            yield top, np.convolve(bottom, [1, 0.6 * span, span**2]), delay / 2
+        room_for_lag = not shape.zeros or 3 < shape.poles > shape.zeros + 1
+        if room_for_lag and fewer_poles.is_possible:  # and so does a short lag
+            top, bottom, delay = self._of(fewer_poles)
+            fastest = 1 / np.abs(roots_in_s(bottom)).max(initial=1 / (2 * delay + 2))
+            lag = min(max(delay / 2, 0.2 * fastest), 0.5 * fastest)
+            yield top, np.convolve(bottom, [1, lag]), max(delay - lag, 0)
 
     def _of(self, shape: Shape) -> Guess:
         branch = self.best(shape).branches[self.input]
