@@ -26,7 +26,7 @@ class Lines:
 
     @classmethod
     def of(cls, records: Sequence[Floats], inputs: int) -> Self:
-        """Each record is (samples, inputs and outputs). 0 and the Nyquist frequency are left out."""
+        """A record is (samples, inputs and outputs). 0 and the Nyquist frequency are left out."""
         from scipy.fft import rfft
 
         numbers = [np.arange(1, (len(record) + 1) // 2) for record in records]
