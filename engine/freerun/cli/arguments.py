@@ -41,6 +41,12 @@ Steps = Annotated[
 ]
 SampleTime = Annotated[float | None, typer.Option(help="Seconds; overrides the file's.")]
 TableKey = Annotated[str | None, typer.Option(help="Which table, if a file has several.")]
+Estimation = Annotated[
+    str | None, typer.Option(metavar="A:B", help="Rows to use. Default: the first two thirds.")
+]
+SessionFile = Annotated[
+    Path | None, typer.Option(help="Add the work to this session file, or create it.")
+]
 
 
 def assignments(texts: Sequence[str] | None, owner: type[Value]) -> dict[str, Any]:

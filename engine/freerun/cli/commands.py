@@ -3,16 +3,18 @@ from typing import Annotated
 
 import typer
 
-from freerun.cli import output
+from freerun.cli import exploring, output
 from freerun.cli.arguments import (
     DataFile,
     DataFiles,
+    Estimation,
     Inputs,
     Join,
     Json,
     Outputs,
     Reading,
     SampleTime,
+    SessionFile,
     Steps,
     TableKey,
     assignments,
@@ -52,20 +54,15 @@ def check(
 ) -> None:
     """Look for faults in the data, and give a remedy for each."""
     from freerun.cli import health_report, loading
-    from freerun.session.document import Session
 
     with output.progress_bar() as progress:
-        work = Session().with_data(
-            loading.recordings(files, reading, progress),
-            inputs or (),
-            outputs or (),
-            table=table,
-            join=join,
-            sample_time=sample_time,
-            steps=loading.steps(steps),
-        )
-        findings = work.health(progress=progress)
+        source = loading.Source(files, inputs, outputs, sample_time, steps, join, table, reading)
+        findings = source.load(progress).health(progress=progress)
     output.report(json, health_report.summary(findings), health_report.show)
+
+
+app.command()(exploring.explore)
+app.command()(exploring.orders)
 
 
 @app.command()
@@ -78,9 +75,7 @@ def fit(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="An option of the method: nb=2, nk=1,3."),
     ] = None,
-    estimate: Annotated[
-        str | None, typer.Option(metavar="A:B", help="Rows to fit. Default: the first two thirds.")
-    ] = None,
+    estimate: Estimation = None,
     validate: Annotated[
         str | None, typer.Option(metavar="A:B", help="Rows to score. Default: the rest.")
     ] = None,
@@ -97,30 +92,22 @@ def fit(
     seed: Annotated[int, typer.Option(help="Of the refits' noise.")] = 0,
     table: TableKey = None,
     reading: Reading = None,
-    session: Annotated[
-        Path | None, typer.Option(help="Add the work to this session file, or create it.")
-    ] = None,
+    session: SessionFile = None,
     json: Json = False,
 ) -> None:
     """Fit a model, and score its free run on data that it has not seen."""
     from freerun.cli import loading, session_report
     from freerun.registry import method_class
-    from freerun.session.document import Session
     from freerun.studies.runner import workers
 
     owner = method_class(method)
     chosen = owner(**assignments(settings, owner))
     ranges = row_range(estimate), row_range(validate)
     with output.progress_bar() as progress:
-        work = Session.open(session, progress) if session and session.exists() else Session()
-        work = work.with_data(
-            loading.recordings(files, reading, progress),
-            inputs or (),
-            outputs or (),
-            table=table,
-            join=join,
-            sample_time=sample_time,
-            steps=loading.steps(steps),
+        source = loading.Source(files, inputs, outputs, sample_time, steps, join, table, reading)
+        work = source.load(
+            progress,
+            session,
             estimation=ranges[0],
             validation=ranges[1],
             start=start,

@@ -1,7 +1,9 @@
 """From arguments to recordings and steps."""
 
 import shlex
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from freerun.cli.arguments import assignments
 from freerun.core import FreerunError, Progress
@@ -10,15 +12,40 @@ from freerun.data.preparation import Step
 from freerun.data.recording import Recording
 from freerun.readers import ReadOptions, read
 from freerun.registry import step_class
+from freerun.session.document import Session
+
+
+@dataclass(frozen=True)
+class Source:
+    """The arguments that say which data a command works on."""
+
+    files: list[Path]
+    inputs: list[str] | None
+    outputs: list[str] | None
+    sample_time: float | None
+    steps: list[str] | None
+    join: bool
+    table: str | None
+    reading: list[str] | None
+
+    def load(self, progress: Progress, session: Path | None = None, **choices: Any) -> Session:
+        """As the newest data set of that session file, or of a new session."""
+        work = Session.open(session, progress) if session and session.exists() else Session()
+        return work.with_data(
+            recordings(self.files, self.reading, progress),
+            self.inputs or (),
+            self.outputs or (),
+            table=self.table,
+            join=self.join,
+            sample_time=self.sample_time,
+            steps=tuple(map(_step, self.steps or ())),
+            **choices,
+        )
 
 
 def recordings(files: list[Path], reading: list[str] | None, progress: Progress) -> list[Recording]:
     options = assignments(reading, ReadOptions)
     return [read(file, progress, **options) for file in files]
-
-
-def steps(texts: list[str] | None) -> tuple[Step, ...]:
-    return tuple(map(_step, texts or ()))
 
 
 def _step(text: str) -> Step:

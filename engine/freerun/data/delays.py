@@ -21,6 +21,7 @@ _MOST_LAGS = 3
 _BLOCK, _MOST_BLOCKS = 2048, 12
 _FEWEST_ROWS = 12
 _SIMILAR = 0.2  # the correlation of two inputs' moves
+_FEEDTHROUGH = 9  # three standard errors, squared
 _JUMP = 5  # times the usual surprise
 _FLOOR = 1e-10  # of a column's energy: what rounding leaves of an exact fit
 
@@ -200,6 +201,11 @@ class _Record:
         grams = _candidates(self._gram(rows, base, own), np.arange(len(base)), windows)
         spare = max(int(rows.sum()) - len(base) - taps // 2, 1)
         scores = _best_scores(grams, len(slow), spare)
+        if delays.start == 0 and len(delays) > 1:
+            # Feedthrough is rare, so it must show even beside a response that is free to follow.
+            at_once, after = _nested_losses(grams[:2])[:, -1]
+            if spare * np.log(after / at_once) < _FEEDTHROUGH:
+                scores[:2] = np.inf, scores[:2].min()
         # The best of many delays must beat chance by more than a single one need.
         return delays[int(scores.argmin())] if scores.min() < -2 * np.log(self.longest + 2) else -1
 

@@ -17,7 +17,7 @@ def orders_chart(orders: Orders) -> Chart:
     place = np.arange(len(ranked)) - orders.sizes[ranked].searchsorted(orders.sizes[ranked])
     others = ranked[(place > 0) & (place <= _RUNNERS_UP)].tolist()
     chosen = errors[orders.recommended_index]
-    widest = max(min(errors[frontier].max(), _HOPELESS), _NEAR * chosen)
+    widest = max(min(errors[frontier[0]], _HOPELESS), _NEAR * chosen)
     plots = (
         _plot(orders, frontier, others, ceiling, title)
         for ceiling, title in ((widest, "All sizes"), (_NEAR * chosen, "Near the best"))
@@ -30,6 +30,8 @@ def _plot(
 ) -> Plot:
     x, y = orders.sizes, orders.errors
     frontier, others = ([i for i in each if y[i] <= ceiling] for each in (frontier, others))
+    lowest = np.minimum.accumulate(y[frontier])
+    gains = [i for i, error in zip(frontier, lowest, strict=True) if y[i] == error]
     best, chosen = [orders.best_index], [orders.recommended_index]
     measure = "Free-run" if orders.measure == "free-run" else "1-step"
     return Plot(
@@ -37,8 +39,8 @@ def _plot(
         Axis(f"{measure} error (% of the output's spread)"),
         (
             Points(x[others], y[others], colour="guide", label="runners-up"),
-            Line(x[frontier], y[frontier], colour="measured", label="best of each size"),
-            Points(x[frontier], y[frontier], colour="measured"),
+            Line(x[gains], y[gains], colour="measured", label="better than all smaller"),
+            Points(x[frontier], y[frontier], colour="measured", label="best of its size"),
             Points(x[best], y[best], "cross", colour="estimation", label="lowest error"),
             Points(x[chosen], y[chosen], "ring", colour="validation", label="recommended"),
         ),

@@ -18,7 +18,7 @@ from freerun.session import storage
 from freerun.session.editing import with_steps
 from freerun.session.health import health
 from freerun.session.ranking import Ranking, rank
-from freerun.session.searching import Search, search
+from freerun.session.searching import Search, same_signals, search
 from freerun.session.setup import Prepared, Setup, Source, prepare
 from freerun.session.workflow import Result, identify, with_refits
 from freerun.studies.refits import RUNS
@@ -200,7 +200,7 @@ class Session(Value):
         """What a data set's order search found, unless the data have changed since."""
         key = _key(self.datasets, key, "data set")
         found = self.searches.get(key)
-        return found.orders if found and found.is_for(self.datasets[key]) else None
+        return found.orders if found and same_signals(found.setup, self.datasets[key]) else None
 
     def without_result(self, key: int) -> Self:
         return self.replace(results=_without(self.results, key))

@@ -13,11 +13,10 @@ class Search(Value):
     setup: Setup  # as it was at the time
     orders: Orders
 
-    def is_for(self, setup: Setup) -> bool:
-        """The name and the start of the validation run make no difference to a search."""
-        return (
-            self.setup.replace(name=setup.name, start=setup.start, warm_up=setup.warm_up) == setup
-        )
+
+def same_signals(one: Setup, other: Setup) -> bool:
+    """The name and the start of the validation run make no difference to the data."""
+    return one.replace(name=other.name, start=other.start, warm_up=other.warm_up) == other
 
 
 def search(

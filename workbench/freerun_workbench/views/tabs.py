@@ -6,6 +6,7 @@ from freerun_workbench.views.base import ChartView
 from freerun_workbench.views.details import DetailsView
 from freerun_workbench.views.diagrams import PolesView, ResidualsView, ResponseView
 from freerun_workbench.views.errors import ErrorsView
+from freerun_workbench.views.explore import ExploreView
 from freerun_workbench.views.free_run import FreeRunView
 from freerun_workbench.views.prepare import PrepareView
 from freerun_workbench.views.signals import SignalsView
@@ -14,6 +15,7 @@ from freerun_workbench.work.bench import Bench
 VIEWS = (
     SignalsView,
     PrepareView,
+    ExploreView,
     FreeRunView,
     ResidualsView,
     ErrorsView,

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from scipy.ndimage import binary_opening
 
 from freerun.analysis.charts.description import Axis, Band, Chart, Line, Mark, Offer, Plot, Rule
 from freerun.analysis.charts.subjects import (
@@ -56,7 +57,7 @@ def _bode(
 ) -> tuple[Plot, Plot]:
     data, x, response = found.data, found.frequencies, found.response[:, i, j]
     size, margin = np.abs(response), found.margin[:, i, j]
-    clear = margin < _CLEAR * size
+    clear = binary_opening(margin < _CLEAR * size, np.ones(3))  # a lone point is likely chance
     lag = 2 * np.pi * x * (data.sample_time or 1.0) * found.delays[i, j]
     phase, spread = np.full((2, len(x)), np.nan)
     phase[clear] = np.unwrap(np.angle(response * np.exp(1j * lag))[clear]) - lag[clear]
@@ -107,7 +108,7 @@ def delays_chart(found: ImpulseResponse, channels: Channels = ALL) -> Chart:
     """The start of each impulse response. A click on an onset fits ARX with all the delays."""
     data, delays = found.data, found.delays
     nk = delays.per_input
-    method = ARX(nk=nk if len(nk) > 1 else nk[0])
+    method = ARX(nk=nk if len(set(nk)) > 1 else nk[0])
     shown = slice(delays.samples.max() + _AFTER_ONSET)
 
     def plot(i: int, j: int) -> Plot:

@@ -38,8 +38,8 @@ def spectra_chart(
     for i, output in channels.outputs(data):
         marks = [Line(x, decibels(found.outputs[:, i]), colour="measured", label="output")]
         if response := found.response:
-            level = decibels(response.disturbance[:, i])
-            marks.append(Line(response.frequencies, level, colour="guide", label="disturbance"))
+            level = Level(response.frequencies, response.disturbance)
+            marks.append(_line(level, i, "disturbance", "measured", dashed=True))
         marks += [model_line(s, x, decibels(power[:, i])) for s, power in noises]
         plots.append(_plot(data, output, "Density", per, marks))
     for j, input in channels.inputs(data):
