@@ -1,4 +1,5 @@
 from .analysis.confidence import Confidence as Confidence
+from .analysis.interaction import relative_gains as relative_gains
 from .analysis.modes import modes as modes
 from .analysis.nonparametric.distortion import estimate_distortion as estimate_distortion
 from .analysis.nonparametric.frequency import (
@@ -34,6 +35,8 @@ from .data.preparation import Scale as Scale
 from .data.preparation import Shift as Shift
 from .data.recording import Recording as Recording
 from .methods.base import Fit as Fit
+from .methods.continuous import Process as Process
+from .methods.continuous import TransferFunction as TransferFunction
 from .methods.polynomial import ARARX as ARARX
 from .methods.polynomial import ARMAX as ARMAX
 from .methods.polynomial import ARX as ARX
@@ -45,8 +48,12 @@ from .methods.regression import RGWLS as RGWLS
 from .methods.regression import WLS as WLS
 from .methods.regression import SNRSubset as SNRSubset
 from .methods.state_space import StateSpace as StateSpace
+from .models.conversion import to_continuous as to_continuous
+from .models.conversion import to_discrete as to_discrete
 from .models.polynomial import PolynomialModel as PolynomialModel
+from .models.process import ProcessModel as ProcessModel
 from .models.state_space import StateSpaceModel as StateSpaceModel
+from .models.transfer_function import TransferFunctionModel as TransferFunctionModel
 from .readers import read as read
 from .readers import read_text as read_text
 from .search.orders import search_orders as search_orders

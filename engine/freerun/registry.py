@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from freerun.core import FreerunError
 from freerun.data.preparation import STEPS, Step
 from freerun.methods.base import Method
+from freerun.methods.continuous import Process, TransferFunction
 from freerun.methods.polynomial import ARARX, ARMAX, ARX, BJ, OE
 from freerun.methods.regression import GLS, IV, RGWLS, WLS, SNRSubset
 from freerun.methods.state_space import StateSpace
@@ -18,6 +19,8 @@ _IN_MENU_ORDER = (
     ARMAX,
     ARARX,
     StateSpace,
+    Process,
+    TransferFunction,
     IV,
     WLS,
     GLS,

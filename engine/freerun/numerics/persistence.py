@@ -13,6 +13,9 @@ from freerun.numerics.filters import ONE, filtered, is_stable, memory
 from freerun.numerics.least_squares import Factors, Rows
 
 _AMPLE = 500  # times the noise's memory: a record this long loses nothing that matters
+# Student's 95 % interval is wider than the normal one by this, times the variance of log(sigma).
+_STUDENT = (1.96**2 + 1) / 2
+_MOST_WIDENING = 0.5  # of log(sigma)
 _LEAKS = np.geomspace(0.03, 3, 41)  # A(1), as a share of the residuals' own
 
 
@@ -22,7 +25,7 @@ def allowing_for_fit(
     """The residuals' colour and variance, corrected by restricted maximum likelihood.
 
     Only the first coefficient of the autoregression A moves, since A(1) sets the slow power. It
-    is averaged over its likelihood, which also allows for how little the record says about it.
+    is averaged over its likelihood, then lowered for the doubt that remains, as Student's t would.
     """
     tail, share = colour
     if not len(tail) or _AMPLE * memory(tail, factors.rows, 0.3) < factors.rows:
@@ -48,7 +51,9 @@ def allowing_for_fit(
     squares = np.linalg.slogdet(grams)[1] - volumes
     deviances = (rows - size + 1) * squares + volumes - starts * np.log(openings)
     weights = np.exp((deviances.min() - deviances) / 2) * ratios
-    ratio = float(np.exp(weights @ np.log(ratios) / weights.sum()))
+    mean = np.average(np.log(ratios), weights=weights)
+    doubt = np.average((np.log(ratios) - mean) ** 2, weights=weights)
+    ratio = max(float(np.exp(mean - min(_STUDENT * doubt, _MOST_WIDENING))), ratios[0])
     innovations = float(np.exp(np.interp(ratio, ratios, squares))) / (rows - size + 1)
     return (_with_leak(tail, ratio * leak), share), innovations / share
 

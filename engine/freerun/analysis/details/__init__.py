@@ -5,6 +5,7 @@ from functools import partial
 
 from freerun.analysis.charts.description import Chart
 from freerun.analysis.charts.subjects import Channels, Subject
+from freerun.analysis.details.continuous import CONVERSION, INTERACTION, PAIRS
 from freerun.analysis.details.groups import GROUP_CHOICE, GROUPS, NOISE_LEVEL, SNR_GROUPS
 from freerun.analysis.details.modes import MODES
 from freerun.analysis.details.presenter import Presenter, TextTable
@@ -17,9 +18,12 @@ PRESENTERS: tuple[Presenter, ...] = (
     GROUP_CHOICE,
     SNR_GROUPS,
     NOISE_LEVEL,
+    PAIRS,
+    INTERACTION,
     MODES,
     SINGULAR_VALUES,
     MATRICES,
+    CONVERSION,
 )
 
 

@@ -11,10 +11,10 @@ from freerun.methods.state_space.layout import Blocks
 from freerun.methods.state_space.problem import Problem
 from freerun.numerics.colour import autoregression, covariance
 from freerun.numerics.least_squares import factorise
+from freerun.numerics.states import mirrored, radius
 
 _EXACT = 1e-18  # a mean square this small, of signals scaled to one, is no error at all
 _WEIGHT_RANGE = 1e4
-_ROUNDS = 4
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,24 @@ class Candidate:
         step = replace(self.problem, moving="drive").linearise(self.theta).solution()
         return replace(self, theta=self.theta + step)
 
-    def refined(self, max_iterations: int, progress: Progress, tolerance: float) -> "Candidate":
+    @property
+    def is_stable(self) -> bool:
+        return radius(self.model.a) <= 1
+
+    def made_stable(self) -> "Candidate":
+        model = self.model.copy()
+        model.a[:] = mirrored(model.a)
+        while radius(model.predictor) >= 1:
+            model.k[:] /= 2
+        return Candidate(replace(self.problem, keeps_stable=True), model.theta).with_drive()
+
+    def refined(self, max_iterations: int, progress: Progress, tolerance: float, rounds: int = 4) -> "Candidate":
         """To the greatest likelihood: each output is weighted by the size of its own errors."""
         found = self
-        for turn in range(_ROUNDS):
+        for turn in range(rounds):
             spread = np.sqrt(found.mean_squares + _EXACT)
             weights = np.maximum(spread.min() / spread, 1 / _WEIGHT_RANGE)
-            if turn and np.allclose(weights, found.problem.weights, rtol=tolerance**0.5, atol=0):
+            if turn and np.allclose(weights, found.problem.weights, rtol=0.03, atol=0):
                 break
             problem = replace(found.problem, weights=weights)
             optimum = polish(problem, found.theta, max_iterations, progress, tolerance)
@@ -82,6 +93,10 @@ class Candidate:
         determined = len(factors.singular) == free.sum()
         return whole if determined else None, inflation / (np.mean(spreads**2) + 1e-300)
 
+    @property
+    def inflation(self) -> float:
+        return self.uncertainty[1]
+
     def _correlation(self, colours: list[tuple[Floats, float]]) -> Floats:
         """Between the outputs' whitened errors; taken as none where they are not seen together."""
         longest = [max(pieces, key=len) for pieces in self._errors]
@@ -101,8 +116,12 @@ class Candidate:
         `extra` is how many more parameters this one counts as having.
         """
         extra = self.problem.size - other.problem.size if extra is None else extra
-        gained, price = other.deviance - self.deviance, extra * np.log(self.problem.rows)
-        if (gained > price) == (extra < 0) or not extra:
-            return gained > price
-        richer = self if extra > 0 else other
-        return bool(gained > price * max(richer.uncertainty[1], 1.0))
+        if extra < 0:
+            return not other.beats(self, -extra)
+        gained, samples = other.deviance - self.deviance, self.problem.observed.max()
+        if not extra or gained <= extra * np.log(samples):
+            return bool(gained > extra * np.log(samples))
+        # Spare states settle where the noise is strongest, so it is their own share that counts.
+        added = self.inflation * self.problem.size - other.inflation * other.problem.size
+        inflation = max(self.inflation, added / extra, 1.0)
+        return bool(gained > extra * inflation * np.log(max(samples / inflation, 30)))

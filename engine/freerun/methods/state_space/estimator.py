@@ -18,11 +18,9 @@ from freerun.methods.state_space.problem import Problem, Signals
 from freerun.methods.state_space.selection import Ladder, with_shorter_delays
 from freerun.methods.state_space.starts import Starts
 from freerun.models.base import slowest_time_constant
-from freerun.numerics.states import mirrored, radius
 
 MAX_PARAMETERS = 2000
 _CHOOSING_ROWS = 16_000
-_TOLERANCE = 1e-4
 Delays = tuple[int, ...]
 
 
@@ -51,8 +49,11 @@ def estimate(method: StateSpaceOptions, setting: Setting, progress: Progress) ->
     found = _search(problem, starts, progress.part(0, 0.7))
     if method.focus == "auto" and not problem.predicts and _never_settles(found):
         found = _search(replace(problem, predicts=True), starts, progress.part(0.7, 0.9))
-    if method.stable and radius(found.model.a) > 1:
-        found = _stable_if_allowed(found, starts[0], progress.silent())
+    if method.stable and not found.is_stable:
+        stable = found.made_stable()
+        if method.refine:
+            stable = stable.refined(method.max_iterations, progress.silent(), _tolerance(found))
+        found = found if found.beats(stable, extra=1) else stable
     same = (s for s in starts if s.signals.delays == found.problem.signals.delays)
     return assemble(setting, found, next(same, starts[0]), progress.part(0.9, 1))
 
@@ -107,21 +108,15 @@ def _search(problem: Problem, starts: list[Starts], progress: Progress) -> Candi
         signals = problem.signals  # already scaled
     whole = Candidate(replace(best.problem, signals=signals), best.theta)
     if method.refine:
-        return whole.refined(method.max_iterations, progress.part(0.7, 1), _TOLERANCE)
+        return whole.refined(method.max_iterations, progress.part(0.7, 1), _tolerance(best))
     return whole.with_drive() if choosing else whole
+
+
+def _tolerance(found: Candidate) -> float:
+    """Ends a search within a tenth of a standard error of the optimum."""
+    return 0.01 * max(found.inflation, 1.0)
 
 
 def _never_settles(found: Candidate) -> bool:
     poles = np.linalg.eigvals(found.model.a).astype(complex)
     return slowest_time_constant(poles) > max(map(len, found.problem.records))
-
-
-def _stable_if_allowed(found: Candidate, starts: Starts, progress: Progress) -> Candidate:
-    model = found.model.copy()
-    model.a[:] = mirrored(model.a)
-    while radius(model.predictor) >= 1:
-        model.k[:] /= 2
-    stable = Candidate(replace(found.problem, keeps_stable=True), model.theta).with_drive()
-    if starts.method.refine:
-        stable = stable.refined(starts.method.max_iterations, progress, _TOLERANCE)
-    return found if found.beats(stable, extra=1) else stable

@@ -1,7 +1,7 @@
 """The choice of order and delays, by fitting each candidate to a part of the record."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,79 +13,82 @@ from freerun.methods.state_space.starts import Starts, grown
 
 MOST_STATES = 20  # when the order is left to us
 _PATIENCE = 3  # orders tried beyond the best; a pair of poles shows only at the second
-_ITERATIONS, _TOLERANCE = 25, 0.05
+_ITERATIONS, _TOLERANCE = 12, 0.3  # enough to compare candidates
+_THOROUGH_ITERATIONS = 25
 _ROWS_PER_PARAMETER = 4
+_WORTH_A_STATE = 0.005  # of the error variance; on long records far less would be significant
 
 
-@dataclass
+@dataclass(frozen=True)
 class Ladder:
-    """The best estimate of each order, for one choice of delays."""
+    """Estimates of rising order for one choice of delays, each helped by the one below."""
 
     problem: Problem
     starts: Starts
     progress: Progress
-    _found: dict[int, Candidate] = field(default_factory=dict)
 
     def best(self, rival: Candidate | None) -> Candidate:
         """`rival` has other delays. Going far past its order would only imitate them."""
-        if order := self.starts.method.order:
-            return self.at(order, self.progress)
-        best = self.at(1, self.progress.silent())
+        method = self.starts.method
+        if method.order:
+            return self._thorough(self.problem) if method.refine else self._rung(method.order)
+        best = found = self._rung(1)
         reach = (self.starts.main_view.horizon - 1) * len(self.problem.weights)
-        for order in range(
-            2, min(reach, rival.problem.order + _PATIENCE if rival else MOST_STATES) + 1
-        ):
-            problem = replace(self.problem, order=order)
-            crowded = _ROWS_PER_PARAMETER * (problem.size + problem.states) > problem.rows
-            if crowded or order > best.problem.order + _PATIENCE:
+        most = min(reach, rival.problem.order + _PATIENCE if rival else MOST_STATES, MOST_STATES)
+        for order in range(2, most + 1):
+            problem, added = replace(self.problem, order=order), order - best.problem.order
+            if added > _PATIENCE or _ROWS_PER_PARAMETER * (problem.size + problem.states) > problem.rows:
                 break
             self.progress.report(order / (order + 5), f"order {order}")
-            if (found := self.at(order, self.progress.silent())).beats(best):
+            found = self._rung(order, found)
+            # An unstable pole dominates a plant, so it does not first show among the fine detail.
+            doubtful = method.stable and best.is_stable and not found.is_stable
+            worth = np.log(2) if doubtful else _WORTH_A_STATE
+            if _gain(found, best) > worth * added and found.beats(best):
                 best = found
         return best
 
-    def at(self, order: int, progress: Progress) -> Candidate:
-        if order not in self._found:
-            problem, method = replace(self.problem, order=order), self.starts.method
-            if method.refine:
-                below = self._found.get(order - 1)
-                problem = replace(problem, weights=below.problem.weights) if below else problem
-                iterations = min(method.max_iterations, _ITERATIONS)
-                theta = solve(problem, self._starts, iterations, progress).parameters
-                found = Candidate(problem, theta).refined(iterations, progress.silent(), _TOLERANCE)
-            else:
-                found = self.starts.candidate(problem, self.starts.main_view)
-            self._found[order] = found
-        return self._found[order]
+    def _rung(self, order: int, below: Candidate | None = None) -> Candidate:
+        problem = replace(self.problem, order=order)
+        problem = replace(problem, weights=below.problem.weights) if below else problem
+        if not self.starts.method.refine:
+            return self.starts.candidate(problem, self.starts.main_view)
+        starts = [*self.starts.of(problem, likeliest=True), grown(below, problem, 0.9)]
+        return min(map(self._refined, starts), key=lambda found: found.deviance)
 
-    def _starts(self, problem: Problem) -> Iterator[Floats]:
-        subspaces = (candidate.theta for candidate in self.starts.of(problem))
-        yield next(subspaces)
-        # Growing the order below is cheap only where that is at hand.
-        if at_hand := problem.order - 1 in self._found:
-            yield self._grown(problem, 0.9)
-            if self.starts.method.order is None and self._is_past_the_best(problem.order):
-                return
-        yield from subspaces
-        yield self._grown(problem, 0.99 if at_hand else 0.9)
+    def _thorough(self, problem: Problem) -> Candidate:
+        iterations = min(self.starts.method.max_iterations, _THOROUGH_ITERATIONS)
+        theta = solve(problem, self._every_start, iterations, self.progress).parameters
+        return self._refined(Candidate(problem, theta))
 
-    def _is_past_the_best(self, order: int) -> bool:
-        """Then a new state fits only noise, in a different way from each start."""
-        return order > 2 and not self._found[order - 1].beats(self._found[order - 2])
+    def _every_start(self, problem: Problem) -> Iterator[Floats]:
+        yield from (candidate.theta for candidate in self.starts.of(problem))
+        ladder, found = replace(self, problem=problem), None
+        for order in range(1, problem.order + 1):
+            found = ladder._rung(order, found)
+        assert found is not None
+        yield found.theta
 
-    def _grown(self, problem: Problem, pole: float) -> Floats:
-        below = self.at(problem.order - 1, self.progress.silent()) if problem.order > 1 else None
-        return grown(below, problem, pole).theta
+    def _refined(self, start: Candidate) -> Candidate:
+        if not self.starts.method.refine:
+            return start
+        iterations = min(self.starts.method.max_iterations, _ITERATIONS)
+        return start.refined(iterations, self.progress.silent(), _TOLERANCE, rounds=1)
+
+
+def _gain(found: Candidate, other: Candidate) -> float:
+    """The logarithm of the ratio of their error variances, averaged over the outputs."""
+    return (other.deviance - found.deviance) / found.problem.rows
 
 
 def with_shorter_delays(found: Candidate, progress: Progress) -> Candidate:
     """A slow rise hides where it begins, so an estimated delay tends to be too long."""
     for j in range(len(found.problem.signals.delays)):
         while (delays := found.problem.signals.delays)[j]:
-            shorter = tuple((np.array(delays) - np.eye(len(delays), dtype=int)[j]).tolist())
+            shorter = tuple(delay - (i == j) for i, delay in enumerate(delays))
             signals = replace(found.problem.signals, delays=shorter)
             start = Candidate(replace(found.problem, signals=signals), found.theta).with_drive()
-            other = start.refined(_ITERATIONS, progress, _TOLERANCE)
+            other = start.refined(_ITERATIONS, progress, _TOLERANCE, rounds=1)
             if not other.beats(found, extra=1):
                 break
             found = other

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class Starts:
     def outputs(self) -> int:
         return len(self.signals.frame.centre) - len(self.signals.delays)
 
-    @property
+    @cached_property
     def main_view(self) -> View:
         weighting, horizon = self.method.weighting, self.method.horizon
         if weighting == "auto":
@@ -66,7 +67,11 @@ class Starts:
             )
         return View(weighting, horizon)
 
-    def views(self) -> Iterator[View]:
+    @cached_property
+    def views(self) -> list[View]:
+        return list(dict.fromkeys(self._views()))
+
+    def _views(self) -> Iterator[View]:
         main = self.main_view
         yield main
         y = max((record.signals[: self.outputs] for record in self.signals.records), key=np.size)
@@ -81,10 +86,11 @@ class Starts:
             yield View(main.weighting, min(3 * main.horizon, self._longest_horizon(1)))
             yield View(main.weighting, main.horizon // 2)
 
-    def of(self, problem: Problem) -> Iterator[Candidate]:
-        """The likeliest first."""
-        for view in dict.fromkeys(self.views()):
-            if (view.horizon - 1) * self.outputs >= problem.order:
+    def of(self, problem: Problem, likeliest: bool = False) -> Iterator[Candidate]:
+        """The likeliest first: the main view, and the coarse one if the data are oversampled."""
+        for number, view in enumerate(self.views):
+            wanted = not likeliest or not number or view.stride > 1
+            if wanted and (view.horizon - 1) * self.outputs >= problem.order:
                 yield self.candidate(problem, view)
 
     def candidate(self, problem: Problem, view: View) -> Candidate:
