@@ -1,4 +1,4 @@
-"""The cases of Wang, Yu and Zhang's paper, the safety of the automatic grouping, and a study's time.
+"""The cases of Wang, Yu and Zhang, the safety of the automatic grouping, and a study's time.
 
 python benchmarks/coloured_noise.py [paper | long | auto | time]
 """
@@ -128,7 +128,9 @@ def long():
         for gamma, samples in product(gammas, (10_000, 100_000)):
             methods = [fr.ARX(**orders), fr.IV(**orders, instruments=instruments)]
             methods += [fr.RGWLS(**orders, groups=ratio) for ratio in (0.001, 0.01, 0.1)]
-            ols, *rest = errors(lambda r, m=make, g=gamma, n=samples: m(r, g, n), methods, truth, 1)[0]
+            ols, *rest = errors(
+                lambda r, m=make, g=gamma, n=samples: m(r, g, n), methods, truth, 1
+            )[0]
             riv, *reei = (f"{error / ols:.4f}" for error in rest)
             print(f"{make.__name__:18} g = {gamma:<5} N = {samples:<7} RIV {riv}  REEI {reei}")
 
@@ -150,7 +152,10 @@ def auto():
         "autoregressive": (lambda r: driven(r, 1000, 0.5, d=[1, -0.8]), STEP),
         "closed loop, white": (lambda r: closed_loop(r, 1000, [1]), STEP),
         "closed loop, coloured": (lambda r: closed_loop(r, 1000, [1, -0.8]), STEP),
-        "no input, white": (lambda r: fr.Dataset(y=lfilter([1], [1, -0.95], r.normal(size=1000))), DECAY),
+        "no input, white": (
+            lambda r: fr.Dataset(y=lfilter([1], [1, -0.95], r.normal(size=1000))),
+            DECAY,
+        ),
     }
     print(f"{'':24}     auto   K = 20       IV  refined      GLS    ARMAX")
     for name, (make, (orders, truth)) in set_ups.items():

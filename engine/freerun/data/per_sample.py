@@ -1,11 +1,22 @@
 """Weights, instruments and labels: expressions in a data set's channels and the time `t`."""
 
 from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from freerun.core import Floats, FreerunError
 from freerun.data.dataset import Channel, Dataset
 from freerun.data.preparation.expression import Expression
 from freerun.data.signals import Signals
+
+
+def _joined(value: Any) -> Any:
+    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else value
+
+
+ListText = Annotated[str | None, BeforeValidator(_joined)]
+"""Items with commas between them, as one text. A list is taken too."""
 
 
 def per_sample(data: Dataset, option: str, text: str) -> Floats:

@@ -1,12 +1,12 @@
 """Instrumental variables: given, in four stages (Ljung), and refined (Young)."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from freerun.core import Floats, FreerunError, Progress
-from freerun.data.per_sample import per_sample, split_list
+from freerun.data.per_sample import ListText, per_sample, split_list
 from freerun.methods.base import ADVANCED
 from freerun.methods.polynomial.assembly import Plan
 from freerun.methods.polynomial.equation import Equation
@@ -19,10 +19,6 @@ from freerun.numerics.least_squares import thin_svd
 from freerun.numerics.whitening import autocovariance, whitened
 
 _Lag = Annotated[int, Field(ge=0, le=100_000)]
-
-
-def _joined(value: Any) -> Any:
-    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else value
 
 
 class IV(RegressionMethod):
@@ -40,9 +36,8 @@ class IV(RegressionMethod):
         default=None,
         description="Refined iterates to the best accuracy; automatic is four-stage, or given",
     )
-    instruments: Annotated[str | None, BeforeValidator(_joined)] = Field(
+    instruments: ListText = Field(
         default=None,
-        max_length=5000,
         description="Channels or expressions in t, with commas between: reference, or 1/t^2, 1, t",
     )
     lags: _Lag | tuple[_Lag, ...] | None = Field(
