@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from freerun.core import Floats
 from freerun.methods.dynamic.estimate import Entry, Parameters
 from freerun.methods.dynamic.setting import Setting
 from freerun.methods.polynomial.equation import Equation
@@ -76,33 +77,36 @@ def assemble(plan: Plan, equations: list[Equation]) -> PolynomialModel:
         arrays[p.letter][p.place][p.lags.start : p.lags.stop] = equation.theta[p.entries] * p.factor
 
     spreads = np.array([equation.frame.spread[0] for equation in equations])
-    bias = np.array([equation.theta[-1] for equation in equations]) * spreads
-    input_offset, output_offset = plan.setting.centre[:inputs], plan.setting.centre[inputs:]
-    if plan.setting.input_offset is not None and plan.setting.knows_gain:
-        through = arrays["b"].sum(axis=2) / arrays["f"].sum(axis=2)
-        bias, input_offset = (
-            bias + through @ (plan.setting.input_offset - input_offset),
-            plan.setting.input_offset,
-        )
-    # The constant becomes a level only if the model gets there: an integrator's lies at infinity.
-    steady = arrays["a"].sum(axis=2) * spreads / spreads[:, None]
-    if bias.any() and np.linalg.svd(steady, compute_uv=False)[-1] > 1e-10:
-        shift = np.linalg.solve(steady, bias / spreads)
-        if np.abs(shift).max() < 1e3 or arrays["a"].shape[2] == 1:
-            output_offset, bias = output_offset + shift * spreads, np.zeros(outputs)
-    return PolynomialModel(
+    centre = plan.setting.centre
+    model = PolynomialModel(
         inputs=data.inputs,
         outputs=data.outputs,
         sample_time=data.sample_time or 1.0,
         time_unit=data.time_unit,
-        input_offset=input_offset,
-        output_offset=output_offset,
-        bias=bias,
+        input_offset=centre[:inputs],
+        output_offset=centre[inputs:],
+        bias=np.array([equation.theta[-1] for equation in equations]) * spreads,
         noise_variance=np.array([equation.variance for equation in equations]) * spreads**2,
         knows_gain=plan.setting.knows_gain,
-        a=arrays["a"],
-        b=arrays["b"],
-        f=arrays["f"],
-        c=arrays["c"],
-        d=arrays["d"],
+        **arrays,
     )
+    return at_operating_point(model, spreads, plan.setting.input_offset)
+
+
+def at_operating_point(
+    model: PolynomialModel, spreads: Floats, input_offset: Floats | None
+) -> PolynomialModel:
+    """The same model, stated at these input levels and with its constant as the outputs' level."""
+    bias, output_offset = model.bias, model.output_offset
+    if input_offset is None or not model.knows_gain:
+        input_offset = model.input_offset
+    else:
+        through = model.b.sum(axis=2) / model.f.sum(axis=2)
+        bias = bias + through @ (input_offset - model.input_offset)
+    # The constant becomes a level only if the model gets there: an integrator's lies at infinity.
+    steady = model.a.sum(axis=2) * spreads / spreads[:, None]
+    if bias.any() and np.linalg.svd(steady, compute_uv=False)[-1] > 1e-10:
+        shift = np.linalg.solve(steady, bias / spreads)
+        if np.abs(shift).max() < 1e3 or model.a.shape[2] == 1:
+            output_offset, bias = output_offset + shift * spreads, np.zeros(len(bias))
+    return model.replace(input_offset=input_offset, output_offset=output_offset, bias=bias)
