@@ -15,12 +15,11 @@ from scipy import signal
 import freerun as fr
 
 TCLAB = Path(__file__).resolve().parents[2] / "shared/data/tclab"
-# The file, its inputs and outputs, and the options. The last record starts with a heater's step.
+# The file, its inputs and its outputs.
 RECORDS = [
-    ("step.csv", [2], [3], {}),
-    ("two_heaters.txt", [2, 3], [4, 5], {}),
-    ("two_heaters_jitter.txt", [2, 3], [4, 5], {}),
-    ("two_heaters_jitter.txt", [2, 3], [4, 5], {"input_before": 0}),
+    ("step.csv", [2], [3]),
+    ("two_heaters.txt", [2, 3], [4, 5]),
+    ("two_heaters_jitter.txt", [2, 3], [4, 5]),
 ]
 PLANTS = {
     "P1D": ({"K": 2, "T1": 20, "L": 7.3}, [20, 1]),
@@ -56,10 +55,10 @@ def experiment(plant, kind, pole, random, samples=None):
 
 def tclab():
     warnings.simplefilter("ignore")
-    for name, inputs, outputs, options in RECORDS:
-        fit = fr.Process(**options).fit(fr.read(TCLAB / name).dataset(inputs, outputs))
+    for name, inputs, outputs in RECORDS:
+        fit = fr.Process().fit(fr.read(TCLAB / name).dataset(inputs, outputs))
         off = np.zeros((1, len(inputs)))
-        print(f"\n{name} {options or ''}: {fit.label}\n{fit.model}")
+        print(f"\n{name}: {fit.label}\n{fit.model}")
         print("idles at", fit.model.simulate(off, rest_at=off)[0].round(1))
         print("diagnostics:", ", ".join(d.name for d in fit.diagnostics))
 

@@ -79,7 +79,7 @@ def continuous_fraction(
     # sample of it.
     dead_time = float(delay if zeros >= order else max(delay - 1, 0))
     if hold == "zoh" and 0 < order == zeros and delay:
-        dead_time = _without_jump(lambda time: numerator(time)[0][-1], delay)
+        dead_time = _with_fewest_zeros(lambda time: numerator(time)[0], delay)
     b, mismatch = numerator(dead_time, order + dead_time.is_integer())
     if not mismatch < _MISMATCH:
         raise NoEquivalent("rounding spoils it at this order", False)
@@ -98,14 +98,16 @@ def _mapped(poles: Complexes, zeros: int, hold: Hold) -> Complexes:
     return np.log(poles)
 
 
-def _without_jump(jump: Callable[[float], float], delay: int) -> float:
-    """The fractional dead time at which no feedthrough is needed, or else the whole one."""
+def _with_fewest_zeros(numerator: Callable[[float], Floats], delay: int) -> float:
+    """The dead time, within the last sample, at which the numerator's top powers vanish."""
     from scipy.optimize import brentq
 
     times = delay - np.linspace(0, 1 - 1e-6, 11)
-    jumps = np.array([jump(time) for time in times])
-    for k in np.flatnonzero(jumps[:-1] * jumps[1:] <= 0):
-        return float(brentq(jump, times[k + 1], times[k], xtol=1e-13))
+    for power, values in list(enumerate(np.array([numerator(time) for time in times]).T))[1:]:
+        for k in np.flatnonzero(values[:-1] * values[1:] <= 0):
+            time = brentq(lambda t, p=power: numerator(t)[p], times[k + 1], times[k], xtol=1e-13)
+            if not numerator(time)[power + 1 :].any():
+                return float(time)
     return float(delay)
 
 

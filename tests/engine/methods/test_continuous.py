@@ -121,7 +121,9 @@ def test_a_tank_with_a_wandering_load():
 def two_by_two():
     a, b = binary(1000, 1, 9), binary(1000, 2, 7)
     top = response(*LAG, a) + response([-1], [4, 1], 1.2, b)
-    y = np.column_stack([top + noise(1000, 0.05), response([3], [6, 1], 5.1, b) + noise(1000, 0.05, 1)])
+    y = np.column_stack(
+        [top + noise(1000, 0.05), response([3], [6, 1], 5.1, b) + noise(1000, 0.05, 1)]
+    )
     channels = {"inputs": ["steam", "reflux"], "outputs": ["top", "bottom"]}
     return fr.Dataset(u=np.column_stack([a, b])[100:], y=y[100:], sample_time=STEP, **channels)
 
@@ -135,7 +137,10 @@ def test_each_pair_has_its_own_model_or_none():
     assert_holds(fit, truth)
     assert fit.model_at(fit.values) == fit.model
     tables = {table.title: table for table in tables_of(fit)}
-    assert tables["Gains, time constants and dead times"].rows[2][:2] == ["steam → bottom", "no effect"]
+    assert tables["Gains, time constants and dead times"].rows[2][:2] == [
+        "steam → bottom",
+        "no effect",
+    ]
     assert tables["Relative gain array"].rows == [["top", 1, 0], ["bottom", 0, 1]]
     refits = fr.refit(fit, data, runs=12)
     assert not refits.failures
@@ -171,6 +176,15 @@ def test_a_step_recorded_from_its_start():
     blind = fr.Process().fit(data[10:])
     assert_holds(blind, {"T1": 10})
     assert "input-level-needed" in names(blind)
+
+
+@pytest.mark.parametrize(("before", "finding"), [(0, "start-assumed"), (-2, "opens-in-transient")])
+def test_a_start_at_the_lowest_input_stands_only_if_the_data_agree(before, finding):
+    u = np.repeat([1.0, 0, 0.6], 100)
+    y = response([2], [30, 1], 3.6, u - before) + noise(300, 0.01)
+    fit = fr.Process().fit(fr.Dataset(u=u, y=y, sample_time=STEP))
+    assert_holds(fit, {"K": 2, "T1": 30, "L": 3.6})
+    assert finding in names(fit)
 
 
 def test_a_long_oversampled_step_test():
@@ -216,7 +230,7 @@ def test_limits_are_stored(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"fixed": {"tau": 1}}, "has tau. The parameters are: K, T1, L"),
+        ({"fixed": {"tau": 1}}, "has tau. The parameters are: K, L, T1, T2"),
         ({"poles": 1, "fixed": {"T2": 1}}, "has T2"),
         ({"fixed": {"T1": -1}}, "T1 must be above zero"),
         ({"fixed": {"K[y,valve]": 1}}, "names no pair"),
@@ -264,11 +278,9 @@ def test_the_command_line_shows_both_kinds_of_time(tmp_path):
     assert (formula.endswith("exp(−3.5 s)"), hold) == (True, "zero-order hold")
 
 
-@pytest.mark.parametrize(
-    ("name", "options"), [("two_heaters.txt", {}), ("two_heaters_jitter.txt", {"input_before": 0})]
-)
-def test_heaters_warm_and_the_rig_idles_at_room_temperature(shared, name, options):
+@pytest.mark.parametrize("name", ["two_heaters.txt", "two_heaters_jitter.txt"])
+def test_heaters_warm_and_the_rig_idles_at_room_temperature(shared, name):
     data = fr.read(shared / "data/tclab" / name).dataset([2, 3], [4, 5])
-    model = fr.Process(**options).fit(data).model
+    model = fr.Process().fit(data).model
     np.testing.assert_allclose(model.simulate(np.zeros((50, 2))), 20.5, atol=1)
     np.testing.assert_allclose(model.gain(), [[0.6, 0], [0.12, 0.3]], atol=0.1)

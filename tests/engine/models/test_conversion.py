@@ -56,7 +56,7 @@ def test_a_fractional_dead_time_is_exact(plant, samples):
         np.testing.assert_allclose(each.simulate(u)[:, 0], wanted, atol=1e-8)
     np.testing.assert_allclose(response(model), response(discrete), rtol=1e-7)
     assert model.delay() == discrete.delay()
-    np.testing.assert_allclose(*(np.sort_complex(m.zeros()) for m in (model, discrete)), atol=1e-7)
+    np.testing.assert_allclose(*(np.poly(m.zeros()) for m in (model, discrete)), atol=1e-7)
     if plant != "feedthrough":
         back = fr.to_continuous(discrete)
         assert back.dead_time[0, 0] == pytest.approx(samples * STEP, abs=1e-6)

@@ -8,6 +8,7 @@ import numpy as np
 from freerun.core import Floats, FreerunError, Progress
 from freerun.methods.continuous.candidate import Candidate
 from freerun.methods.continuous.forms import Branch, Form, Lags, Routh
+from freerun.methods.continuous.integration import does_integrate, may_integrate, with_hint
 from freerun.methods.continuous.ladder import SCREENING, Ladder, idle_guess
 from freerun.methods.continuous.problem import Problem
 from freerun.methods.continuous.segments import Record
@@ -18,8 +19,6 @@ from freerun.numerics.colour import autoregression
 from freerun.numerics.realisation import roots_in_s
 
 _SEARCH_NOISE, _MOST_NOISE = 4, 20  # orders of the noise model
-_SLOW = 0.25  # of the record: a pole that is slower may be an integrator
-_AGAINST_INTEGRATOR = 8.0  # the evidence that one more pole needs
 _WANDERING = -0.9  # the noise model's first coefficient, to start from
 
 
@@ -40,11 +39,10 @@ def fit_output(task: Task, predicts: bool | None, progress: Progress) -> Candida
     found = _search(
         settling, must_integrate if predicts is None else predicts, progress.part(0, 0.6)
     )
-    slowest = max((branch.slowest for branch in found.branches.values()), default=0)
-    if slowest > _SLOW * task.record.longest and settling.menus != integrating.menus:
-        other = _search(integrating, predicts is not False, progress.part(0.6, 0.8))
-        if _ramps(other, task.record.longest) and not _settles(found, other):
-            found = other
+    if settling.menus != integrating.menus and may_integrate(found):
+        menus = {j: with_hint(menu, found.branches.get(j)) for j, menu in integrating.menus.items()}
+        other = _search(replace(task, menus=menus), predicts is not False, progress.part(0.6, 0.8))
+        found = other if does_integrate(found, other) else found
     return _finish(task, found, progress.part(0.8, 1))
 
 
@@ -55,22 +53,6 @@ def _preferring(task: Task, integrator: bool) -> Task:
         for j, m in task.menus.items()
     }
     return replace(task, menus=menus)
-
-
-def _ramps(found: Candidate, record: int) -> bool:
-    """A slow zero all but cancels the integrator, which then only stands for a drift."""
-    zeros = (roots_in_s(branch.fraction[0]) for branch in found.branches.values())
-    return any((np.abs(own) * _SLOW * record > 1).all() for own in zeros)
-
-
-def _settles(settling: Candidate, integrating: Candidate) -> bool:
-    """Judged on the same rows and with the same kind of noise model."""
-    problem, common = integrating.problem, np.append(settling.common[0], integrating.common[1:])
-    again = Candidate.fitted(
-        problem.record, settling.branches, common, problem.progress, *SCREENING
-    )
-    added = max(again.problem.free.sum() - problem.free.sum(), 0)
-    return bool(again.evidence_against(integrating) > _AGAINST_INTEGRATOR * (1 + added) / 2)
 
 
 def _refuse_too_few_samples(task: Task) -> None:

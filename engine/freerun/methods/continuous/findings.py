@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from freerun.core import Diagnostic
+from freerun.core import Diagnostic, Floats
+from freerun.data.dataset import Channel
 from freerun.data.opening import is_step_test
 from freerun.methods.continuous.assembly import listed, parameter_name
 from freerun.methods.continuous.candidate import Candidate
@@ -12,6 +13,7 @@ from freerun.methods.continuous.uncertainty import equal_lags
 from freerun.methods.dynamic.setting import Setting
 from freerun.models.continuous import ContinuousModel
 
+TRANSIENT = "opens-in-transient"
 _LASTING = 0.15  # of the record
 _LARGE = 0.3  # of the output's range
 
@@ -33,7 +35,7 @@ def findings(
             "Much of this record is a transient that began before it, so the gains are rough. If "
             "the plant rested until the record began, give its input levels then as input_before."
         )
-        yield Diagnostic(name="opens-in-transient", message=message)
+        yield Diagnostic(name=TRANSIENT, message=message)
     for output, found in zip(setting.data.outputs, fits, strict=True):
         if chose and not found.problem.forms:
             message = (
@@ -42,6 +44,16 @@ def findings(
             )
             yield Diagnostic(name="no-effect", message=message)
     yield from _of_parameters(setting, fits)
+
+
+def guessed_start(inputs: tuple[Channel, ...], levels: Floats) -> Diagnostic:
+    named = ", ".join(f"{c.name} = {level:.4g}" for c, level in zip(inputs, levels, strict=True))
+    message = (
+        "The record opens in a transient. It agrees with a plant that rested until then at the "
+        f"lowest input levels ({named}), so that was assumed. If it rested at others, give them "
+        "as input_before; if it did not rest, set initial_state to estimate."
+    )
+    return Diagnostic(name="start-assumed", message=message)
 
 
 def _under_feedback(predicts: bool) -> Diagnostic:

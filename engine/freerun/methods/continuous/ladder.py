@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.polynomial import polynomial
 
 from freerun.core import Floats
 from freerun.methods.continuous.candidate import Candidate
@@ -28,6 +29,7 @@ class Ladder:
     scales: Scales
     allowed: list[Shape]
     thorough: bool  # also start from the poles of a discrete model
+    hint: Guess | None = None
     _found: dict[Shape | None, Candidate] = field(default_factory=dict)
 
     def best(self, shape: Shape | None) -> Candidate:
@@ -51,6 +53,8 @@ class Ladder:
         found = [self._fit(self._branch(shape, guess)) for guess in self._starts(shape)]
         best = min(found, key=lambda candidate: candidate.loss)
         wanted = shape in self.allowed and self.scales.knows_gain and not best.is_exact
+        if wanted and not shape.jumps and (guess := _mirrored(best.branches[self.input])):
+            best = min(best, self._fit(self._branch(shape, guess)), key=lambda c: c.loss)
         if wanted and self.thorough and shape.poles > 1 and np.isfinite(best.loss):
             denominator = discrete_denominator(best, self.input)
             if denominator is not None:
@@ -61,6 +65,8 @@ class Ladder:
         own = self.current.branches.get(self.input)
         if own and own.shape == shape:
             yield *own.fraction, own.delay
+        if self.hint and (shape.zeros + 1, shape.poles + 1) == tuple(map(len, self.hint[:2])):
+            yield self.hint
         if shape.dead_time and (prompt := replace(shape, dead_time=False)) in self.allowed:
             yield self._of(prompt)
         if not shape.zeros and shape.poles <= 2 * (not shape.integrator):
@@ -79,11 +85,13 @@ class Ladder:
             top, bottom, delay = self._of(replace(shape, poles=1))
             span = max(delay / 2, bottom[1] / 10)
             yield top, np.convolve(bottom, [1, 0.6 * span, span**2]), delay / 2
-        room_for_lag = not shape.zeros or 3 < shape.poles > shape.zeros + 1
-        if room_for_lag and fewer_poles.is_possible:  # and so does a short lag
+        if fewer_poles.is_possible and (
+            shape.poles <= 3 or not fewer_poles.jumps
+        ):  # and so does a short lag
             top, bottom, delay = self._of(fewer_poles)
             fastest = 1 / np.abs(roots_in_s(bottom)).max(initial=1 / (2 * delay + 2))
             lag = min(max(delay / 2, 0.2 * fastest), 0.5 * fastest)
+            lag = 1.0 if fewer_poles.jumps else lag
             yield top, np.convolve(bottom, [1, lag]), max(delay - lag, 0)
 
     def _of(self, shape: Shape) -> Guess:
@@ -148,6 +156,19 @@ def idle_guess(shape: Shape, record: int) -> Guess:
     """With no gain yet, for up to two poles."""
     span = record / 20
     return np.zeros(1), np.array([1, span, span**2])[: shape.poles + 1], 0.0
+
+
+def _mirrored(branch: Branch) -> Guess | None:
+    """With the fastest real zero in the other half plane, and a dead time that makes up for it."""
+    top, bottom = branch.fraction
+    zeros = [zero.real for zero in roots_in_s(top) if zero and not zero.imag]
+    if not zeros or not branch.form.free[-1]:
+        return None
+    span = 1 / max(zeros, key=abs)
+    if not -branch.delay - 1 < span < branch.form.scales.record / 10:
+        return None
+    flipped = np.convolve(polynomial.polydiv(top, [1, -span])[0], [1, span])
+    return flipped, bottom, max(branch.delay + 2 * span, 0)
 
 
 def _solved(

@@ -1,20 +1,50 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from freerun.core import FreerunError, Progress
+from freerun.data.dataset import Dataset
 from freerun.data.feedback import check_feedback
+from freerun.methods.base import Fit
 from freerun.methods.continuous.assembly import assemble, named_parameters
 from freerun.methods.continuous.estimator import Task, fit_output
-from freerun.methods.continuous.findings import findings
+from freerun.methods.continuous.findings import TRANSIENT, findings, guessed_start
 from freerun.methods.continuous.forms import Scales
 from freerun.methods.continuous.options import ContinuousOptions
 from freerun.methods.continuous.segments import Record
 from freerun.methods.dynamic.estimate import Estimate
+from freerun.methods.dynamic.method import SLIGHT_DOUBT
 from freerun.methods.dynamic.search import rival
 from freerun.methods.dynamic.setting import Setting
 
 
 class ContinuousMethod(ContinuousOptions):
+    def _fit(self, data: Dataset, progress: Progress) -> Fit:
+        fit = super()._fit(data, progress)
+        if self.initial_state == "auto" and any(d.name == TRANSIENT for d in fit.diagnostics):
+            return self._from_lowest_inputs(data, fit, progress.silent()) or fit
+        return fit
+
+    def _from_lowest_inputs(self, data: Dataset, free: Fit, progress: Progress) -> Fit | None:
+        """Logging often begins with the first step up. That start stands if the data agree.
+
+        A free state would trade off against the gains for most of such a record.
+        """
+        lowest = np.fmin.reduce(data.u)
+        guess = self.replace(input_before=tuple(lowest.tolist()))
+        setting = Setting.of(guess, data, self.demands(len(lowest)))
+        if (data.u[0] == lowest).all() or setting.rests[0] is None:
+            return None
+        found = guess._estimate(replace(setting, doubts_rest=True), progress)
+        if found.doubt_of_rest > SLIGHT_DOUBT or not found.can_rest:
+            return None
+        note = guessed_start(data.inputs, lowest)
+        fit = guess._as_fit(setting, replace(found, diagnostics=(*found.diagnostics, note)))
+        # A wrong start can also hide in a larger structure.
+        hidden = len(fit.names) > len(free.names) and fit.criteria.bic > free.criteria.bic
+        return None if hidden else fit
+
     def _estimate(self, setting: Setting, progress: Progress) -> Estimate:
         data, fits, rivals = setting.data, [], []
         inputs, outputs = len(data.inputs), len(data.outputs)

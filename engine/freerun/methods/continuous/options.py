@@ -179,7 +179,7 @@ class ContinuousOptions(DynamicMethod):
         """Those that have all the parameters that the limits name."""
         fitting = [shape for shape in shapes if set(limits) <= set(self._names(shape))]
         if not fitting:
-            known = dict.fromkeys(name for shape in shapes for name in self._names(shape))
+            known = sorted({name for shape in shapes for name in self._names(shape)})
             unknown = [name for name in limits if name not in known] or list(limits)
             raise FreerunError(
                 f"No structure with these options has {' and '.join(unknown)}. The parameters "

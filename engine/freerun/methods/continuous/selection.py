@@ -7,11 +7,12 @@ import numpy as np
 from freerun.core import Progress
 from freerun.methods.continuous.candidate import Candidate
 from freerun.methods.continuous.forms import Scales
+from freerun.methods.continuous.grid import Guess
 from freerun.methods.continuous.ladder import Ladder
 from freerun.methods.continuous.shapes import Shape
 
 _SWEEPS = 3
-_FURTHER_PARAMETER = 3.0  # the evidence that each parameter needs, after the first
+_FURTHER_PARAMETER, _EACH_STATE = 3.0, 2.0  # the evidence that each one needs
 _MUCH_BETTER = 0.8  # of the loss
 
 
@@ -22,6 +23,7 @@ class Menu:
     shapes: list[Shape]
     may_vanish: bool
     scales: Scales
+    hint: Guess | None = None  # a start that is known from elsewhere
 
     @property
     def searched(self) -> list[Shape]:
@@ -41,7 +43,7 @@ def select(
             continue
         progress.report(turn / (turn + len(menus)), "choosing the structure")
         menu, current = menus[j], current.reweighed()
-        chosen = _choose(Ladder(current, j, menu.scales, menu.searched, thorough), menu)
+        chosen = _choose(Ladder(current, j, menu.scales, menu.searched, thorough, menu.hint), menu)
         if _shapes(chosen) != _shapes(current) or chosen.loss < _MUCH_BETTER * current.loss:
             settled.clear()
         settled.add(j)
@@ -61,7 +63,7 @@ def _choose(ladder: Ladder, menu: Menu) -> Candidate:
 
 
 def _climb(ladder: Ladder, shapes: list[Shape]) -> Shape:
-    """One order after another, for as long as the last one helped."""
+    """One order after another, until the last one did not help and the errors are white."""
     chosen, tried, loss = shapes[0], [], np.inf
     for order in sorted({shape.poles for shape in shapes}):
         for shape in (shape for shape in shapes if shape.poles == order):
@@ -77,12 +79,15 @@ def _climb(ladder: Ladder, shapes: list[Shape]) -> Shape:
             if not any(_beats(ladder, other, shape) for other in tried if other.size > shape.size)
         )
         before, loss = loss, min(ladder.best(shape).loss for shape in tried)
-        if ladder.best(chosen).is_exact or (chosen.poles < order and loss > _MUCH_BETTER * before):
+        best = ladder.best(chosen)
+        is_white = not len(best.colour[0]) and not best.problem.record.noise
+        if best.is_exact or (is_white and chosen.poles < order and loss > _MUCH_BETTER * before):
             break
     return chosen
 
 
 def _beats(ladder: Ladder, shape: Shape, simpler: Shape | None) -> bool:
     larger, added = ladder.best(shape), shape.size - (simpler.size if simpler else 0)
-    needed = np.log(larger.problem.rows) + 1 + added * _FURTHER_PARAMETER
+    states = larger.problem.states - ladder.best(simpler).problem.states
+    needed = np.log(larger.problem.rows) + 1 + added * _FURTHER_PARAMETER + states * _EACH_STATE
     return bool(larger.evidence_against(ladder.best(simpler), wary=bool(simpler)) > needed)

@@ -9,6 +9,8 @@ from freerun.methods.dynamic.findings import diagnose
 from freerun.methods.dynamic.options import DynamicOptions
 from freerun.methods.dynamic.setting import Demands, Setting
 
+SLIGHT_DOUBT = 5
+
 
 class DynamicMethod(DynamicOptions):
     @abstractmethod
@@ -18,13 +20,16 @@ class DynamicMethod(DynamicOptions):
     def _estimate(self, setting: Setting, progress: Progress) -> Estimate: ...
 
     def _fit(self, data: Dataset, progress: Progress) -> Fit:
-        demands = self.demands(len(data.inputs))
-        setting = Setting.of(self, data, demands)
+        setting = Setting.of(self, data, self.demands(len(data.inputs)))
         found = self._estimate(setting, progress)
         if self.initial_state == "auto" and _refutes_rest(found.doubt_of_rest, data):
             setting = setting.without_rest()
             found = self._estimate(setting, progress)
-        resolved = dict(found.resolved)
+        return self._as_fit(setting, found)
+
+    def _as_fit(self, setting: Setting, found: Estimate) -> Fit:
+        data, resolved = setting.data, dict(found.resolved)
+        demands = self.demands(len(data.inputs))
         if len(rested := {rest is not None for rest in setting.rests}) == 1:
             resolved["initial_state"] = "rest" if rested.pop() else "estimate"
         level_at = {
@@ -55,4 +60,6 @@ def _refutes_rest(doubt: float, data: Dataset) -> bool:
     A step test holds by design, and it needs the rest to pin its gain. A free state would also
     soak up a real rig's model error there, so the evidence must be overwhelming.
     """
-    return doubt > 100 or (doubt > 5 and not all(is_step_test(data.u[rows]) for rows in data.rows))
+    return doubt > 100 or (
+        doubt > SLIGHT_DOUBT and not all(is_step_test(data.u[rows]) for rows in data.rows)
+    )

@@ -1,0 +1,79 @@
+"""Whether an output integrates, or only settles slowly."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from freerun.methods.continuous.candidate import Candidate
+from freerun.methods.continuous.forms import Branch, Routh
+from freerun.methods.continuous.ladder import SCREENING
+from freerun.methods.continuous.selection import Menu
+from freerun.methods.continuous.shapes import Shape
+from freerun.numerics.realisation import monic_from, roots_in_s
+
+_SLOW = 0.25  # of the record: a pole that is slower may be an integrator
+_EACH_PARAMETER = 4.0  # the evidence that it needs
+# A free run mistakes an integrated disturbance for settling, so its evidence must be stronger.
+_PLAINLY_SETTLES = 30.0
+
+
+def may_integrate(settling: Candidate) -> bool:
+    """The fit has a slow pole, and does not plainly need it off zero."""
+    branches, problem = settling.branches, settling.problem
+    if any(map(_swings_slowly, branches.values())):
+        return True
+    if not any(b.slowest > _SLOW * b.form.scales.record for b in branches.values()):
+        return False
+    moved = {j: other for j, branch in branches.items() if (other := _as_integrator(branch))}
+    if not moved:
+        return True
+    common = np.append(0, settling.common[1:])
+    other = Candidate.fitted(problem.record, branches | moved, common, problem.progress, *SCREENING)
+    return settling.evidence_against(other, wary=False) < _PLAINLY_SETTLES
+
+
+def with_hint(menu: Menu, settling: Branch | None) -> Menu:
+    hint = settling and _as_integrator(settling)
+    return replace(menu, hint=(*hint.fraction, hint.delay)) if hint else menu
+
+
+def does_integrate(settling: Candidate, integrating: Candidate) -> bool:
+    """Judged on the same rows and with the same kind of noise model."""
+    if not any(map(_ramps, integrating.branches.values())):
+        return False
+    problem, common = integrating.problem, np.append(settling.common[0], integrating.common[1:])
+    progress = problem.progress
+    again = Candidate.fitted(problem.record, settling.branches, common, progress, *SCREENING)
+    added = max(int(again.problem.free.sum() - problem.free.sum()), 1)
+    return again.evidence_against(integrating) < _EACH_PARAMETER * (1 + added)
+
+
+def _swings_slowly(branch: Branch) -> bool:
+    """An oscillation with under three periods in the record can mimic a wandering load."""
+    poles, record = roots_in_s(branch.fraction[1]), branch.form.scales.record
+    return bool(
+        (
+            (np.abs(poles) * record < 6 * np.pi)
+            & (-poles.real * _SLOW * record < 1)
+            & (poles.imag > 0)
+        ).any()
+    )
+
+
+def _ramps(branch: Branch) -> bool:
+    """A slow zero all but cancels the integrator, which then only stands for a drift."""
+    zeros = roots_in_s(branch.fraction[0])
+    return bool((np.abs(zeros) * _SLOW * branch.form.scales.record > 1).all())
+
+
+def _as_integrator(branch: Branch) -> Branch | None:
+    """With its slow poles and zeros moved to s = 0, if that leaves one integrator."""
+    (top, bottom), scales = branch.fraction, branch.form.scales
+    zeros, poles = (
+        r[np.abs(r) * _SLOW * scales.record > 1] for r in map(roots_in_s, (top, bottom))
+    )
+    if (len(bottom) - len(poles)) - (len(top) - len(zeros)) != 1 or branch.shape.integrator:
+        return None
+    form = Routh(Shape(len(poles), len(zeros), True, branch.shape.dead_time), scales)
+    numerator = top[-1] / bottom[-1] * monic_from(zeros)
+    return Branch.near(form, numerator, monic_from(poles), branch.delay)
