@@ -1,20 +1,31 @@
-"""Runs in the peers' own environment: fits one task and prints its time and polynomials."""
+"""Runs in the peers' own environment: times one row, and saves what the peer found."""
 
-import json
 import sys
 import time
+from functools import partial
+from itertools import product
 
 import numpy as np
+from scipy.signal import lfilter
 
 
-def pysib_fit(name, *orders):
+def pysib_fit(name, orders, u, y):
     import pysib
 
-    def fit(u, y):
-        found = getattr(pysib, name)(u, y, *orders)[1]
-        return {letter.lower(): found[letter] for letter in "ABCDF"}
+    found = getattr(pysib, name)(u, y, *orders)[1]
+    return {letter.lower(): np.ravel(found[letter]) for letter in "ABCDF"}
 
-    return fit
+
+def pysib_search(u, y):
+    """Each fit is judged on only 2,000 held-out rows, so that the time is that of the fits."""
+    cut = len(u) - len(u) // 3
+    held_u, held_y = u[cut:][:2000], y[cut:][:2000]
+
+    def error(found):
+        return np.var((lfilter(found["a"], 1, held_y) - lfilter(found["b"], 1, held_u))[20:])
+
+    grid = product(range(1, 11), repeat=3)
+    return min((pysib_fit("arx", orders, u[:cut], y[:cut]) for orders in grid), key=error)
 
 
 def sippy_armax(u, y):
@@ -42,18 +53,27 @@ def best_time(fit, budget=3.0):
     return min(times), result
 
 
-def main(task, path):
-    fit = {
-        "ARX(4,4,1)": pysib_fit("arx", 4, 4, 1),
-        "OE(2,2)": pysib_fit("sm", 2, 2, 1),
-        "OE(6,6)": pysib_fit("sm", 6, 6, 1),
-        "ARMAX(2,2,2)": sippy_armax,
-        "BJ(2,2,2,2)": pysid_bj,
-    }[task]
-    u, y = np.load(path)
+# Each takes u and y, and returns a dict of arrays. The names are those of the rows in peers.py.
+PEERS = {
+    "ARX(4,4,1)": partial(pysib_fit, "arx", (4, 4, 1)),
+    "ARX search": pysib_search,
+    "OE(2,2)": partial(pysib_fit, "sm", (2, 2, 1)),
+    "OE(6,6)": partial(pysib_fit, "sm", (6, 6, 1)),
+    "ARMAX(2,2,2)": sippy_armax,
+    "BJ(2,2,2,2)": pysid_bj,
+}
+
+
+def warm_time(fit, u, y, budget):
+    """After a call on a few samples, which imports and compiles."""
     fit(u[:500], y[:500])
-    seconds, found = best_time(lambda: fit(u, y))
-    print(json.dumps({"seconds": seconds} | {k: np.ravel(v).tolist() for k, v in found.items()}))
+    return best_time(lambda: fit(u, y), budget)
+
+
+def main(row, path):
+    with np.load(path) as data:
+        seconds, found = warm_time(PEERS[row], data["u"], data["y"], budget=3.0)
+    np.savez(path, seconds=seconds, **found)
 
 
 if __name__ == "__main__":

@@ -35,6 +35,7 @@ from .data.preparation import Scale as Scale
 from .data.preparation import Shift as Shift
 from .data.recording import Recording as Recording
 from .methods.base import Fit as Fit
+from .methods.bayesian import BayesianARX as BayesianARX
 from .methods.continuous import Process as Process
 from .methods.continuous import TransferFunction as TransferFunction
 from .methods.polynomial import ARARX as ARARX
@@ -59,4 +60,5 @@ from .readers import read_text as read_text
 from .search.orders import search_orders as search_orders
 from .session.document import Session as Session
 from .session.examples import example as example
+from .session.streaming import RecursiveARX as RecursiveARX
 from .studies.refits import refit as refit

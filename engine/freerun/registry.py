@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from freerun.core import FreerunError
 from freerun.data.preparation import STEPS, Step
 from freerun.methods.base import Method
+from freerun.methods.bayesian import BayesianARX
 from freerun.methods.continuous import Process, TransferFunction
 from freerun.methods.polynomial import ARARX, ARMAX, ARX, BJ, OE
 from freerun.methods.regression import GLS, IV, RGWLS, WLS, SNRSubset
@@ -26,6 +27,7 @@ _IN_MENU_ORDER = (
     GLS,
     RGWLS,
     SNRSubset,
+    BayesianARX,
 )
 METHODS: dict[str, type[Method]] = {method.kind: method for method in _IN_MENU_ORDER}
 

@@ -1,7 +1,7 @@
 """The commands that look at the data before any model is fitted."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -92,7 +92,8 @@ def orders(
     from freerun.cli import loading, order_report
     from freerun.search.options import OrderOptions
 
-    options = OrderOptions(na=na, nb=nb, nk=nk, measure=measure, coupled=coupled)
+    typed: dict[str, Any] = {"na": na, "nb": nb, "nk": nk, "measure": measure}
+    options = OrderOptions(**typed, coupled=coupled)
     with output.progress_bar() as progress:
         source = loading.Source(files, inputs, outputs, sample_time, steps, join, table, reading)
         work = source.load(progress, session, estimation=row_range(estimate))

@@ -61,7 +61,8 @@ def predict_states(
     order, outputs, lanes = len(state), len(weights), sensitivity.shape[1]
     known = system.shape[1]
     now, following = np.zeros(known + outputs), np.empty(len(system))
-    readout, moved = np.ascontiguousarray(system[:, :order]), np.zeros((len(system), lanes))
+    moved = np.zeros((len(system), lanes))
+    source, target = moved.ravel(), sensitivity.ravel()
     corrects = (gain != 0).any()
     now[:order] = state
     for t in range(len(out)):
@@ -77,7 +78,17 @@ def predict_states(
             now[known + k] = y - following[order + k] if np.isfinite(y) else 0.0
             out[t, k, lanes] = weights[k] * now[known + k]
         if lanes:
-            np.dot(readout, sensitivity, moved)
+            source[:] = 0  # BLAS would take longer to be called than this does to finish
+            for j in range(0, order, 3):
+                j2, j3 = min(j + 1, order - 1), min(j + 2, order - 1)
+                for i in range(len(system)):
+                    a, b, c = system[i, j], system[i, j2] * (j2 > j), system[i, j3] * (j3 > j2)
+                    for lane in range(lanes):
+                        moved[i, lane] += (
+                            a * sensitivity[j, lane]
+                            + b * sensitivity[j2, lane]
+                            + c * sensitivity[j3, lane]
+                        )
             for lane in range(len(entries)):
                 moved[entries[lane, 0], lane] += now[entries[lane, 1]]
             for k in range(outputs):
@@ -88,7 +99,6 @@ def predict_states(
                     for i in range(order):
                         for lane in range(lanes):
                             moved[i, lane] -= gain[i, k] * moved[order + k, lane]
-            source, target = moved.ravel(), sensitivity.ravel()
             for i in range(len(target)):
                 target[i] = 0.0 if abs(source[i]) < _NEGLIGIBLE else source[i]
         for i in range(order):

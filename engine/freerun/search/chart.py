@@ -7,21 +7,21 @@ from freerun.search.orders import Orders
 
 _RUNNERS_UP = 4  # of each size
 _HOPELESS = 120.0  # per cent; the mean alone scores about 100
-_NEAR = 1.25  # times the recommended error
+_NEAR, _WIDE = 1.25, 2.0  # times the recommended error
 
 
 def orders_chart(orders: Orders) -> Chart:
-    """All sizes on the left, and those near the best enlarged on the right."""
+    """Where the errors range widely, a second plot enlarges those near the best."""
     errors, frontier = orders.errors, orders.frontier
     ranked = np.lexsort((errors, orders.sizes))
     place = np.arange(len(ranked)) - orders.sizes[ranked].searchsorted(orders.sizes[ranked])
     others = ranked[(place > 0) & (place <= _RUNNERS_UP)].tolist()
     chosen = errors[orders.recommended_index]
     widest = max(min(errors[frontier[0]], _HOPELESS), _NEAR * chosen)
-    plots = (
-        _plot(orders, frontier, others, ceiling, title)
-        for ceiling, title in ((widest, "All sizes"), (_NEAR * chosen, "Near the best"))
-    )
+    ceilings = {"All sizes": widest, "Near the best": _NEAR * chosen}
+    if widest < _WIDE * chosen:
+        ceilings = {"": widest}
+    plots = (_plot(orders, frontier, others, top, title) for title, top in ceilings.items())
     return Chart.grid([plots], f"{orders.summary} Click a point to fit it.")
 
 
@@ -45,5 +45,5 @@ def _plot(
             Points(x[chosen], y[chosen], "ring", colour="validation", label="recommended"),
         ),
         title,
-        offers=tuple(Offer(x[i], y[i], orders.method(i)) for i in frontier + others),
+        offers=tuple(Offer(float(x[i]), float(y[i]), orders.method(i)) for i in frontier + others),
     )

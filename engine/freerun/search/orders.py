@@ -116,8 +116,8 @@ def run_search(options: OrderOptions, data: Dataset, progress: Progress) -> Orde
         basis = f"judged on the rows that they were fitted to, since {rows.reason}"
     return Orders(
         options=options,
-        structures=contest.structures,
-        sizes=bank.sizes(contest.structures),
+        structures=contest.structures.astype(float),
+        sizes=bank.sizes(contest.structures).astype(float),
         prediction_errors=100 * contest.predicted,
         errors=100 * (contest.errors if contest.free else contest.predicted),
         measure="free-run" if contest.free else "prediction",

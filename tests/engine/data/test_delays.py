@@ -79,3 +79,7 @@ def test_mistakes():
         fr.estimate_delays(record(100), longest=100)
     with pytest.raises(fr.FreerunError, match="Static"):
         fr.estimate_delays(record(100, sample_time=None))
+
+
+def test_noise_does_not_pass_for_feedthrough():
+    assert fr.estimate_delays(fr.example("mixer")[:1000]).tolist() == [[1, 1], [1, 1]]

@@ -6,8 +6,10 @@ from functools import partial
 from freerun.analysis.charts.description import Chart
 from freerun.analysis.charts.subjects import Channels, Subject
 from freerun.analysis.details.continuous import CONVERSION, INTERACTION, PAIRS
+from freerun.analysis.details.evidence import FORGETTING, SUBSETS
 from freerun.analysis.details.groups import GROUP_CHOICE, GROUPS, NOISE_LEVEL, SNR_GROUPS
 from freerun.analysis.details.modes import MODES
+from freerun.analysis.details.posterior import POSTERIOR, TRAJECTORY
 from freerun.analysis.details.presenter import Presenter, TextTable
 from freerun.analysis.details.state_space import MATRICES, SINGULAR_VALUES
 from freerun.core import Value
@@ -18,6 +20,10 @@ PRESENTERS: tuple[Presenter, ...] = (
     GROUP_CHOICE,
     SNR_GROUPS,
     NOISE_LEVEL,
+    TRAJECTORY,
+    POSTERIOR,
+    SUBSETS,
+    FORGETTING,
     PAIRS,
     INTERACTION,
     MODES,

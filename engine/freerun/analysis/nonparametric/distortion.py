@@ -6,17 +6,18 @@ it is not smooth in frequency, and it also falls on lines that the inputs leave 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from freerun.analysis.nonparametric.lines import Lines, moving_inputs, records_of
-from freerun.analysis.nonparametric.local import fewest_lines, sweep
+from freerun.analysis.nonparametric.local import Local, fewest_lines, sweep
 from freerun.analysis.nonparametric.period import REPEATS, find_period, whole_periods
 from freerun.core import Complexes, Floats, FreerunError, Integers, Progress
 from freerun.data.dataset import Dataset
 from freerun.data.delays import find_delays
 
-_EXCITED = 1e-3  # of the strongest line's power
+_EXCITED, _FAINT = 1e-3, 1e-6  # of the strongest line's power
 _MOST_CONTRASTS = 12  # periods' worth of noise; more would hardly sharpen its level
 _STANDARD_ERRORS = 3
 
@@ -27,6 +28,17 @@ class Level:
 
     frequencies: Floats
     power: Floats
+
+    @classmethod
+    def of(cls, fit: Local, period: int, step: float) -> Self:
+        return cls(fit.frequencies / step, 2 / period * fit.residual)
+
+    @classmethod
+    def by_line(cls, lines: Lines, period: int, step: float) -> Self:
+        """With no smoothing, as the mean over the records."""
+        frequencies, starts, counts = np.unique(lines.frequencies, return_index=True, return_counts=True)
+        power = np.add.reduceat(np.abs(lines.y) ** 2, starts, axis=1) / counts
+        return cls(frequencies / step, 2 / period * power.T)
 
     def at(self, frequencies: Floats) -> Floats:
         return np.column_stack([np.interp(frequencies, self.frequencies, p) for p in self.power.T])
@@ -55,18 +67,14 @@ class Distortion:
 
     def error_of(self, response: Complexes) -> Level | None:
         """What a response, given at each excited line, leaves of the outputs."""
-        lines = self.excited
-        errors = lines.y - np.einsum("fij,jf->if", response, lines.u)
-        alone = replace(lines, u=lines.u[:0], y=errors)
-        return _level(alone, np.zeros((len(errors), 0), int), self.data, self.period, Progress())
+        step = self.data.sample_time or 1.0
+        return _level(self.excited.less(response), self.period, step, Progress())
 
 
 def estimate_distortion(
     data: Dataset | Sequence[Dataset], period: int | None = None, progress: Progress | None = None
 ) -> Distortion:
     """`period` is in samples. Left out, it is found from the inputs."""
-    from scipy.linalg import helmert
-
     data, progress = Dataset.combine(data), progress or Progress()
     moving_inputs(data)
     stacks, inputs = _periods(data, period), len(data.inputs)
@@ -74,26 +82,34 @@ def estimate_distortion(
     delays = find_delays(data, progress=progress.part(0, 0.2)).samples
     mean = Lines.of([stack.mean(axis=0) for stack in stacks], inputs)
     excited = (drive := mean.drive()) > _EXCITED * drive.max()
-    odd = np.rint(mean.frequencies * period) % 2 == 1
-    noise = None
-    if periods > 1:
-        kept = min(periods, max(_MOST_CONTRASTS // len(stacks), 1) + 1)
-        weights = helmert(kept) / np.sqrt(periods)
-        changes = [x for stack in stacks for x in np.tensordot(weights, stack[-kept:], axes=1)]
-        noise = _level(Lines.of(changes, inputs), delays, data, period, progress.part(0.2, 0.5))
-    step, unexplained = data.sample_time or 1.0, {}
-    distorted = np.zeros(len(data.outputs))
-    kinds = {"excited": excited, "odd": ~excited & odd, "even": ~excited & ~odd}
+    silent, step = drive <= _FAINT * drive.max(), data.sample_time or 1.0
+    # A faint input is mere cross-talk of the outputs, which it would then seem to explain.
+    mean = replace(mean, u=mean.u * ~silent)
+    # A few sines give harmonics that no smoothing may touch, and no response to take out.
+    smooth = excited.sum() >= fewest_lines(mean[excited])
+    odd, others = np.rint(mean.frequencies * period) % 2 == 1, ~excited if smooth else silent
+    kinds = {"excited": excited & smooth, "odd": others & odd, "even": others & ~odd}
+    unexplained, response = {}, None
     for k, (name, which) in enumerate(kinds.items()):
-        part = progress.part(0.5 + k / 6, 0.5 + (k + 1) / 6)
-        if level := _level(mean[which], delays, data, period, part):
-            unexplained[name] = level
-            distorted += _above_noise(level, noise, mean.frequencies[which] / step)
-    if not unexplained or (periods > 1 and noise is None):
+        if smooth and which.sum() >= fewest_lines(mean[which]):
+            fit = sweep(mean[which], delays, 1.0, progress.part(0.2 + k / 5, 0.4 + k / 5))
+            unexplained[name], response = Level.of(fit, period, step), response or fit
+        elif which.any() and not smooth:
+            unexplained[name] = Level.by_line(mean[which], period, step)
+    if not unexplained:
         raise FreerunError(
             f"A period of {period} samples has too few lines to tell distortion from the response. "
-            "Give a multiple of it as the period."
+            "Record with a longer period."
         )
+    noise = None
+    if periods > 1:
+        changes = _changes(stacks, inputs, response)
+        smoothed = _level(changes, period, step, progress.part(0.8, 1)) if smooth else None
+        noise = smoothed or Level.by_line(changes, period, step)
+    distorted = sum(
+        _above_noise(level, noise, mean.frequencies[kinds[name]] / step)
+        for name, level in unexplained.items()
+    )
     variance = sum(stack[..., inputs:].var(axis=(0, 1)) for stack in stacks)
     noisy = periods * noise.at(mean.frequencies / step).sum(axis=0) if noise else np.nan
     lines = mean[excited]
@@ -141,13 +157,22 @@ def _periods(data: Dataset, period: int | None) -> list[Floats]:
     return stacks
 
 
-def _level(
-    lines: Lines, delays: Integers, data: Dataset, period: int, progress: Progress
-) -> Level | None:
+def _changes(stacks: list[Floats], inputs: int, fit: Local | None) -> Lines:
+    """Independent differences between periods, each as noisy as the mean period."""
+    from scipy.linalg import helmert
+
+    periods = len(stacks[0])
+    kept = min(periods, max(_MOST_CONTRASTS // len(stacks), 1) + 1)
+    weights = helmert(kept) / np.sqrt(periods)
+    lines = Lines.of([x for s in stacks for x in np.tensordot(weights, s[-kept:], axes=1)], inputs)
+    return lines.less(fit.response_at(lines.frequencies)) if fit else replace(lines, u=lines.u[:0])
+
+
+def _level(lines: Lines, period: int, step: float, progress: Progress) -> Level | None:
+    """Of lines with no inputs."""
     if len(lines) < fewest_lines(lines):
         return None
-    local = sweep(lines, delays, 1.0, progress)
-    return Level(local.frequencies / (data.sample_time or 1.0), 2 / period * local.residual)
+    return Level.of(sweep(lines, np.zeros((len(lines.y), 0), int), 1.0, progress), period, step)
 
 
 def _above_noise(level: Level, noise: Level | None, frequencies: Floats) -> Floats:

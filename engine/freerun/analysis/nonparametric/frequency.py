@@ -19,6 +19,7 @@ from freerun.data.dataset import Dataset
 from freerun.data.delays import find_delays
 
 _SILENT = 1e-3  # of the strongest line nearby
+_ROUNDING = 1e-22  # of the mean line
 _NEARBY = 32  # lines on each side
 
 
@@ -54,7 +55,7 @@ def estimate_frequency_response(
     lines = Lines.of(records, len(data.inputs))
     # The lines between those of a periodic input tell nothing about the response.
     drive, nearby = lines.drive(), max(_NEARBY, 2 * repeats) * len(records)
-    lines = lines[drive > _SILENT * maximum_filter1d(drive, 2 * nearby + 1)]
+    lines = lines[drive > _SILENT * maximum_filter1d(drive, 2 * nearby + 1) + _ROUNDING]
     delays = find_delays(data, progress=progress.part(0, 0.3)).samples
     local = sweep(lines, delays, smoothing, progress.part(0.3, 1))
     margin = stdtrit(2 * local.freedom, 0.975)[..., None] * np.sqrt(local.variance / 2)

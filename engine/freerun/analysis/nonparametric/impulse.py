@@ -74,7 +74,7 @@ def estimate_impulse_response(
             "For a slow plant, decimate or use a longer record."
         )
         notes.append(Diagnostic(name="cut-short", message=message, severity="note"))
-    time = np.arange(samples) * (data.sample_time or 1.0)
+    time = np.arange(samples, dtype=np.float64) * (data.sample_time or 1.0)
     pulse, pulse_margin, step, step_margin = curves
     return ImpulseResponse(data, time, pulse, pulse_margin, step, step_margin, delays, tuple(notes))
 

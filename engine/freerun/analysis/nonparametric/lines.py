@@ -45,6 +45,11 @@ class Lines:
             self.frequencies[which], self.records[which], self.u[:, which], self.y[:, which]
         )
 
+    def less(self, response: Complexes) -> "Lines":
+        """With no inputs, and what a response of (lines, outputs, inputs) leaves of the outputs."""
+        errors = self.y - np.einsum("fij,jf->if", response, self.u)
+        return Lines(self.frequencies, self.records, self.u[:0], errors)
+
     def drive(self) -> Floats:
         """The inputs' power at each line, with each input counted alike."""
         power = np.abs(self.u) ** 2

@@ -27,12 +27,18 @@ class Local:
     freedom: Floats  # of the residual, in lines
 
     @classmethod
-    def at(cls, centre: float, fit: Regression, delays: Integers) -> Self:
+    def of(cls, centre: float, fit: Regression, delays: Integers) -> Self:
         inputs, residual = delays.shape[1], fit.loss / fit.freedom
         response = fit.coefficients[:, :inputs] * np.exp(-2j * np.pi * centre * delays)
         variance = residual[:, None] * fit.leverage[:, :inputs]
         found = (centre, response, variance, fit.output, residual, fit.freedom)
         return cls(*(np.array([each]) for each in found))
+
+    def response_at(self, frequencies: Floats) -> Complexes:
+        """Interpolated, and 0 outside the range of the sweep."""
+        pairs = self.response.reshape(len(self.frequencies), -1).T
+        curves = [np.interp(frequencies, self.frequencies, pair, 0, 0) for pair in pairs]
+        return np.array(curves, complex).T.reshape(-1, *self.response.shape[1:])
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
@@ -80,5 +86,5 @@ def sweep(lines: Lines, delays: Integers, smoothing: float, progress: Progress) 
             sides = known.searchsorted(centre * np.exp(np.array([-1, 1]) * spacing * share / 4))
             pending += [(side, share / 2) for side in np.unique(sides.clip(max=len(lines) - 1))]
         else:
-            parts.append(Local.at(centre, fit, delays))
+            parts.append(Local.of(centre, fit, delays))
     return Local.joined(parts)

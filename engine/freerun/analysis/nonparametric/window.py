@@ -90,7 +90,7 @@ class Window:
         self._remove_leakage(columns, weights)
         spare = len(self._offset) - np.minimum(self._counts, TERMS).sum()
         floor = np.broadcast_to(_FLOOR * np.eye(count + 1), (*sizes.shape, count + 1))
-        triangle = np.linalg.qr(np.concatenate([columns, floor], axis=2).mT, mode="r")
+        triangle = np.asarray(np.linalg.qr(np.concatenate([columns, floor], axis=2).mT, mode="r"))
         inverse = np.linalg.inv(triangle[:, :-1, :-1])
         scaled, pivots = inverse @ triangle[:, :-1, -1:], triangle.diagonal(axis1=1, axis2=2)
         return Regression(

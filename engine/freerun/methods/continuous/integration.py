@@ -14,13 +14,13 @@ from freerun.numerics.realisation import monic_from, roots_in_s
 _SLOW = 0.25  # of the record: a pole that is slower may be an integrator
 _EACH_PARAMETER = 4.0  # the evidence that it needs
 # A free run mistakes an integrated disturbance for settling, so its evidence must be stronger.
-_PLAINLY_SETTLES = 30.0
+_PLAINLY_SETTLES, _OVERWHELMING = 30.0, 100.0
 
 
 def may_integrate(settling: Candidate) -> bool:
     """The fit has a slow pole, and does not plainly need it off zero."""
     branches, problem = settling.branches, settling.problem
-    if any(map(_swings_slowly, branches.values())):
+    if any(map(_is_integrator_with_drift, branches.values())):
         return True
     if not any(b.slowest > _SLOW * b.form.scales.record for b in branches.values()):
         return False
@@ -29,7 +29,8 @@ def may_integrate(settling: Candidate) -> bool:
         return True
     common = np.append(0, settling.common[1:])
     other = Candidate.fitted(problem.record, branches | moved, common, problem.progress, *SCREENING)
-    return settling.evidence_against(other, wary=False) < _PLAINLY_SETTLES
+    outlasts = all(branches[j].slowest > branches[j].form.scales.record for j in moved)
+    return outlasts or settling.evidence_against(other, wary=False) < _PLAINLY_SETTLES
 
 
 def with_hint(menu: Menu, settling: Branch | None) -> Menu:
@@ -45,19 +46,16 @@ def does_integrate(settling: Candidate, integrating: Candidate) -> bool:
     progress = problem.progress
     again = Candidate.fitted(problem.record, settling.branches, common, progress, *SCREENING)
     added = max(int(again.problem.free.sum() - problem.free.sum()), 1)
-    return again.evidence_against(integrating) < _EACH_PARAMETER * (1 + added)
+    needed = _EACH_PARAMETER * (1 + added)
+    if any(map(_is_integrator_with_drift, settling.branches.values())):
+        needed = _OVERWHELMING
+    return again.evidence_against(integrating) < needed
 
 
-def _swings_slowly(branch: Branch) -> bool:
-    """An oscillation with under three periods in the record can mimic a wandering load."""
-    poles, record = roots_in_s(branch.fraction[1]), branch.form.scales.record
-    return bool(
-        (
-            (np.abs(poles) * record < 6 * np.pi)
-            & (-poles.real * _SLOW * record < 1)
-            & (poles.imag > 0)
-        ).any()
-    )
+def _is_integrator_with_drift(branch: Branch) -> bool:
+    """Slow poles and zeros that add up to an integrator only serve to follow a wandering load."""
+    other = _as_integrator(branch)
+    return other is not None and other.shape.zeros < branch.shape.zeros
 
 
 def _ramps(branch: Branch) -> bool:

@@ -10,6 +10,7 @@ from freerun.methods.dynamic.search import polish
 from freerun.methods.state_space.layout import Blocks
 from freerun.methods.state_space.problem import Problem
 from freerun.numerics.colour import autoregression, covariance
+from freerun.numerics.filters import ONE, filtered
 from freerun.numerics.least_squares import factorise
 from freerun.numerics.states import mirrored, radius
 
@@ -51,6 +52,11 @@ class Candidate:
     def is_stable(self) -> bool:
         return radius(self.model.a) <= 1
 
+    @property
+    def settles(self) -> bool:
+        """Within the longest record."""
+        return bool(radius(self.model.a) < np.exp(-1 / max(map(len, self.problem.records))))
+
     def made_stable(self) -> "Candidate":
         model = self.model.copy()
         model.a[:] = mirrored(model.a)
@@ -58,7 +64,9 @@ class Candidate:
             model.k[:] /= 2
         return Candidate(replace(self.problem, keeps_stable=True), model.theta).with_drive()
 
-    def refined(self, max_iterations: int, progress: Progress, tolerance: float, rounds: int = 4) -> "Candidate":
+    def refined(
+        self, max_iterations: int, progress: Progress, tolerance: float, rounds: int = 4
+    ) -> "Candidate":
         """To the greatest likelihood: each output is weighted by the size of its own errors."""
         found = self
         for turn in range(rounds):
@@ -82,10 +90,9 @@ class Candidate:
         factors = factorise(runs, progress=problem.progress)
         if not len(factors.singular):
             return None, 1.0
-        colours = [autoregression(pieces) for pieces in self._errors]
         spreads = np.sqrt(self.mean_squares * problem.rows / problem.spare_rows) * problem.weights
-        variances = self._correlation(colours) * np.outer(spreads, spreads)
-        spread = covariance(runs, factors, colours, variances, problem.progress)
+        variances = self._correlation() * np.outer(spreads, spreads)
+        spread = covariance(runs, factors, self._colours, variances, problem.progress)
         inverse = np.linalg.pinv(factors.directions / factors.singular)
         inflation = np.trace(inverse @ spread @ inverse.T) / len(inverse)
         whole = np.zeros((len(free), len(free)))
@@ -97,21 +104,34 @@ class Candidate:
     def inflation(self) -> float:
         return self.uncertainty[1]
 
-    def _correlation(self, colours: list[tuple[Floats, float]]) -> Floats:
+    @cached_property
+    def _colours(self) -> list[tuple[Floats, float]]:
+        return [autoregression(pieces) for pieces in self._errors]
+
+    def _whitened(self, colours: list[tuple[Floats, float]]) -> list[Floats]:
+        """Each output's errors, unweighted, less what these AR models foresee of them."""
+        first = max(len(tail) for tail, _ in colours)
+        return [
+            np.concatenate([filtered(np.append(1.0, tail), ONE, x)[first:] for x in pieces])
+            / weight
+            for pieces, (tail, _), weight in zip(
+                self._errors, colours, self.problem.weights, strict=True
+            )
+        ]
+
+    def _correlation(self) -> Floats:
         """Between the outputs' whitened errors; taken as none where they are not seen together."""
-        longest = [max(pieces, key=len) for pieces in self._errors]
-        if len(colours) == 1 or any(r.observed.min() < len(r) for r in self.problem.records):
-            return np.eye(len(colours))
-        pairs = zip(longest, colours, strict=True)
-        white = [np.convolve(x[:20_000], np.append(1, tail)) for x, (tail, _) in pairs]
-        kept = slice(max(len(tail) for tail, _ in colours), min(len(longest[0]), 20_000))
-        units = np.array([x[kept] / (np.linalg.norm(x[kept]) + 1e-300) for x in white])
+        outputs = len(self._colours)
+        if outputs == 1 or any(r.observed.min() < len(r) for r in self.problem.records):
+            return np.eye(outputs)
+        units = np.array([x / (np.linalg.norm(x) + 1e-300) for x in self._whitened(self._colours)])
         correlation: Floats = units @ units.T
         np.fill_diagonal(correlation, 1.0)
         return correlation
 
     def beats(self, other: "Candidate", extra: float | None = None) -> bool:
-        """By Schwarz's criterion, with the price of a parameter raised for coloured errors.
+        """By Schwarz's criterion, both on whitened errors and, at a price raised for their colour, on
+        the errors themselves. Either alone lets spare states fit noise or model error.
 
         `extra` is how many more parameters this one counts as having.
         """
@@ -121,6 +141,15 @@ class Candidate:
         gained, samples = other.deviance - self.deviance, self.problem.observed.max()
         if not extra or gained <= extra * np.log(samples):
             return bool(gained > extra * np.log(samples))
+        ours, theirs = (
+            sum(
+                len(x) * np.log(x @ x + _EXACT * len(x) + 1e-300)
+                for x in each._whitened(other._colours)
+            )
+            for each in (self, other)
+        )
+        if theirs - ours <= extra * np.log(samples):
+            return False
         # Spare states settle where the noise is strongest, so it is their own share that counts.
         added = self.inflation * self.problem.size - other.inflation * other.problem.size
         inflation = max(self.inflation, added / extra, 1.0)

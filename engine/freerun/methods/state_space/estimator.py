@@ -17,7 +17,6 @@ from freerun.methods.state_space.options import StateSpaceOptions
 from freerun.methods.state_space.problem import Problem, Signals
 from freerun.methods.state_space.selection import Ladder, with_shorter_delays
 from freerun.methods.state_space.starts import Starts
-from freerun.models.base import slowest_time_constant
 
 MAX_PARAMETERS = 2000
 _CHOOSING_ROWS = 16_000
@@ -47,7 +46,7 @@ def estimate(method: StateSpaceOptions, setting: Setting, progress: Progress) ->
         for signals in (problem.signals, *(replace(problem.signals, delays=d) for d in choices[1:]))
     ]
     found = _search(problem, starts, progress.part(0, 0.7))
-    if method.focus == "auto" and not problem.predicts and _never_settles(found):
+    if method.focus == "auto" and not problem.predicts and not found.settles:
         found = _search(replace(problem, predicts=True), starts, progress.part(0.7, 0.9))
     if method.stable and not found.is_stable:
         stable = found.made_stable()
@@ -106,7 +105,8 @@ def _search(problem: Problem, starts: list[Starts], progress: Progress) -> Candi
     signals = replace(problem.signals, delays=delays, skip=max(delays, default=0))
     if (delays, signals.skip) == (problem.signals.delays, problem.signals.skip):
         signals = problem.signals  # already scaled
-    whole = Candidate(replace(best.problem, signals=signals), best.theta)
+    settled = method.stable and method.order is None and best.is_stable
+    whole = Candidate(replace(best.problem, signals=signals, keeps_stable=settled), best.theta)
     if method.refine:
         return whole.refined(method.max_iterations, progress.part(0.7, 1), _tolerance(best))
     return whole.with_drive() if choosing else whole
@@ -115,8 +115,3 @@ def _search(problem: Problem, starts: list[Starts], progress: Progress) -> Candi
 def _tolerance(found: Candidate) -> float:
     """Ends a search within a tenth of a standard error of the optimum."""
     return 0.01 * max(found.inflation, 1.0)
-
-
-def _never_settles(found: Candidate) -> bool:
-    poles = np.linalg.eigvals(found.model.a).astype(complex)
-    return slowest_time_constant(poles) > max(map(len, found.problem.records))

@@ -58,13 +58,9 @@ class Run:
         self.system, self.gain = np.array(model.system), np.array(model.k)
         n = model.order
         self.state, self._start = np.zeros(n), np.zeros((n, len(entries)))
+        self._reach = _reach(record, model) if record.rest is None else 0
         if record.rest is None:
-            slowest = max(radius(model.predictor), radius(model.a) * self._has_gaps, 1e-3)
-            reach = _FORGOTTEN / np.log(slowest) + 2 * n if slowest < 1 else np.inf
-            first = (
-                np.isfinite(record.signals[: len(weights)]).argmax(axis=1).max() * self._has_gaps
-            )
-            head = self._gram(_NO_ENTRIES, np.eye(n), int(min(first + reach, len(record))))
+            head = self._gram(_NO_ENTRIES, np.eye(n), self._reach)
             self.state = _solved(head[:n, :n], head[:n, n])
         elif record.rest.any():
             settled = np.linalg.pinv(np.eye(n) - model.a)
@@ -73,10 +69,6 @@ class Run:
             drive[: n + len(record.rest)] = np.append(self.state, record.rest)
             moves = entries[:, 0] < n
             self._start[:, moves] = settled[:, entries[moves, 0]] * drive[entries[moves, 1]]
-
-    @property
-    def _has_gaps(self) -> bool:
-        return bool((self.record.observed < len(self.record)).any())
 
     def __len__(self) -> int:
         return int(self.record.observed.sum())
@@ -103,20 +95,38 @@ class Run:
         gram = np.zeros((start.shape[1] + 1,) * 2)
         with np.errstate(all="ignore"):
             for block in self._blocks(entries, start, samples):
-                gram += block.T @ block
+                if block.shape[1] == len(gram):
+                    gram += block.T @ block
+                else:
+                    own = np.r_[: len(entries), -1]
+                    gram[np.ix_(own, own)] += block.T @ block
         return gram
 
     def _blocks(self, entries: Integers, start: Floats, samples: int) -> Iterator[Floats]:
-        state, sensitivity, width = self.state.copy(), start.copy(), start.shape[1] + 1
-        step = max(_BLOCK_VALUES // (width * len(self.weights)), 2 * width)
+        """Derivatives beyond `entries`, by the initial state, are dropped once it is forgotten."""
+        state, sensitivity = self.state.copy(), start.copy()
+        step = max(_BLOCK_VALUES // ((start.shape[1] + 1) * len(self.weights)), 2 * start.shape[1])
         for first in range(0, samples, step):
             self.progress.check()
-            out = np.empty((min(step, samples - first), len(self.weights), width))
-            model = self.system, self.gain, state
-            predict_states(
-                *model, self.record.signals, first, self.weights, entries, sensitivity, out
+            if first >= self._reach:
+                sensitivity = np.ascontiguousarray(sensitivity[:, : len(entries)])
+            out = np.empty(
+                (min(step, samples - first), len(self.weights), sensitivity.shape[1] + 1)
             )
-            yield out.reshape(-1, width)
+            signals = self.record.signals, first, self.weights
+            predict_states(self.system, self.gain, state, *signals, entries, sensitivity, out)
+            yield out.reshape(-1, out.shape[2])
+
+
+def _reach(record: Record, model: Blocks) -> int:
+    """The samples in which the initial state still shows."""
+    slowest, unseen = max(radius(model.predictor), 1e-3), 0
+    if record.observed.min() < len(record):  # nothing corrects the state across a gap
+        slowest = max(slowest, radius(model.a))
+        unseen = np.isfinite(record.signals[: len(model.c)]).argmax(axis=1).max()
+    if slowest >= 1:
+        return len(record)
+    return int(min(unseen + _FORGOTTEN / np.log(slowest) + 2 * model.order, len(record)))
 
 
 def _solved(gram: Floats, target: Floats) -> Floats:

@@ -28,21 +28,30 @@ class Ladder:
     progress: Progress
 
     def best(self, rival: Candidate | None) -> Candidate:
-        """`rival` has other delays. Going far past its order would only imitate them."""
+        """`rival` has other delays. These get a full search only if they do better at its order."""
         method = self.starts.method
         if method.order:
             return self._thorough(self.problem) if method.refine else self._rung(method.order)
+        if rival:
+            weighted = replace(self, problem=replace(self.problem, weights=rival.problem.weights))
+            if not (probe := weighted._rung(rival.problem.order)).beats(rival):
+                return probe
         best = found = self._rung(1)
         reach = (self.starts.main_view.horizon - 1) * len(self.problem.weights)
-        most = min(reach, rival.problem.order + _PATIENCE if rival else MOST_STATES, MOST_STATES)
-        for order in range(2, most + 1):
+        for order in range(2, min(reach, MOST_STATES) + 1):
             problem, added = replace(self.problem, order=order), order - best.problem.order
-            if added > _PATIENCE or _ROWS_PER_PARAMETER * (problem.size + problem.states) > problem.rows:
+            if (
+                added > _PATIENCE
+                or _ROWS_PER_PARAMETER * (problem.size + problem.states) > problem.rows
+            ):
                 break
             self.progress.report(order / (order + 5), f"order {order}")
             found = self._rung(order, found)
-            # An unstable pole dominates a plant, so it does not first show among the fine detail.
-            doubtful = method.stable and best.is_stable and not found.is_stable
+            if problem.predicts and method.refine and found.settles and not found.converged:
+                # Only its optimum shows whether a predictor's plant model stays stable.
+                found = found.refined(5 * _ITERATIONS, self.progress.silent(), _TOLERANCE)
+            # An integrator or an unstable pole dominates a plant: it is no fine detail.
+            doubtful = method.stable and best.settles and not found.settles
             worth = np.log(2) if doubtful else _WORTH_A_STATE
             if _gain(found, best) > worth * added and found.beats(best):
                 best = found
@@ -53,7 +62,8 @@ class Ladder:
         problem = replace(problem, weights=below.problem.weights) if below else problem
         if not self.starts.method.refine:
             return self.starts.candidate(problem, self.starts.main_view)
-        starts = [*self.starts.of(problem, likeliest=True), grown(below, problem, 0.9)]
+        starts = list(self.starts.of(problem, likeliest=True))
+        starts += [grown(below, problem, 0.9)] if below or order == 1 else []
         return min(map(self._refined, starts), key=lambda found: found.deviance)
 
     def _thorough(self, problem: Problem) -> Candidate:
