@@ -153,7 +153,9 @@ def test_harmonics_of_one_sine_count_and_those_of_a_square_wave_do_not(square):
 
 def test_a_right_model_reaches_the_noise_of_a_periodic_record():
     data = distorted(0, 4)[0]
-    marks = next(distortion_chart(fr.estimate_distortion(data), [subject(fr.OE(), data)]).plots).marks
+    marks = next(
+        distortion_chart(fr.estimate_distortion(data), [subject(fr.OE(), data)]).plots
+    ).marks
     assert abs(np.median(marks[-1].y) - np.median(marks[1].y)) < 2
     found = fr.estimate_frequency_response(data[:3500])
     assert found.frequencies.max() < 300 / 1024

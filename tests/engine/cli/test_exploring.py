@@ -16,7 +16,9 @@ def test_orders_are_printed_stored_and_can_be_fitted(freerun, rig, tmp_path):
     stored = fr.Session.open(tmp_path / "rig.h5").orders()
     assert stored.recommended.label == found["recommended"]["label"]
     typed = shlex.split(freerun(*arguments).out.split("To fit it:")[1])
-    assert freerun("fit", rig, *CHANNELS, *typed, "--json").json["label"] == stored.recommended.label
+    assert (
+        freerun("fit", rig, *CHANNELS, *typed, "--json").json["label"] == stored.recommended.label
+    )
 
 
 def test_estimates(freerun, rig):

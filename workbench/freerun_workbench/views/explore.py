@@ -98,7 +98,9 @@ class ExploreView(ChartView):
     def search(self) -> None:
         commit_typing()
         self.notice.clear()
-        typed: dict[str, Any] = {name: self.controls[name].value() or None for name in (*_RANGES, "measure")}
+        typed: dict[str, Any] = {
+            name: self.controls[name].value() or None for name in (*_RANGES, "measure")
+        }
         try:
             self._explorer.search(OrderOptions(**typed))
         except FreerunError as error:

@@ -13,7 +13,7 @@ import numpy as np
 from freerun.analysis.nonparametric.lines import Lines, moving_inputs, records_of
 from freerun.analysis.nonparametric.local import Local, fewest_lines, sweep
 from freerun.analysis.nonparametric.period import REPEATS, find_period, whole_periods
-from freerun.core import Complexes, Floats, FreerunError, Integers, Progress
+from freerun.core import Complexes, Floats, FreerunError, Progress
 from freerun.data.dataset import Dataset
 from freerun.data.delays import find_delays
 
@@ -36,7 +36,9 @@ class Level:
     @classmethod
     def by_line(cls, lines: Lines, period: int, step: float) -> Self:
         """With no smoothing, as the mean over the records."""
-        frequencies, starts, counts = np.unique(lines.frequencies, return_index=True, return_counts=True)
+        frequencies, starts, counts = np.unique(
+            lines.frequencies, return_index=True, return_counts=True
+        )
         power = np.add.reduceat(np.abs(lines.y) ** 2, starts, axis=1) / counts
         return cls(frequencies / step, 2 / period * power.T)
 
