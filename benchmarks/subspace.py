@@ -24,7 +24,9 @@ from systems import random_polynomial
 METHOD = fr.StateSpace(order=6, horizon=15, refine=False, delay=0, feedthrough=True)
 TURNS = np.linspace(0.002, 0.498, 200)
 OCTAVE = """pkg load control; load {0}/data.mat; seconds = inf;
-for k = 1:5, t = cputime; sys = moen4(iddata(Y, U, 1), 6, 's', 15); seconds = min(seconds, cputime - t); end
+for k = 1:5
+  t = cputime; sys = moen4(iddata(Y, U, 1), 6, 's', 15); seconds = min(seconds, cputime - t);
+end
 [A, B, C, D] = ssdata(sys); save -v7 {0}/found.mat seconds A B C D"""
 
 
@@ -77,7 +79,8 @@ def main(seed=0):
         theirs, peer = octave(u, y)
         print(
             f"{channels} by {channels}: {ours * 1e3:.1f} ms, moen4 {theirs * 1e3:.1f} ms, "
-            f"{theirs / ours:.1f}x (target 2x); error {error(fit.model.frequency_response(TURNS), truth):.3f} %, "
+            f"{theirs / ours:.1f}x (target 2x); "
+            f"error {error(fit.model.frequency_response(TURNS), truth):.3f} %, "
             f"moen4 {error(peer, truth):.3f} %"
         )
     for samples in (10**3, 10**4, 10**5, 10**6):
@@ -87,7 +90,8 @@ def main(seed=0):
         peak = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
         print(
-            f"N = {samples}: error {error(model.frequency_response(TURNS), truth):.3f} %, {peak:.0f} MB"
+            f"N = {samples}: error {error(model.frequency_response(TURNS), truth):.3f} %, "
+            f"{peak:.0f} MB"
         )
 
 

@@ -130,10 +130,10 @@ class Candidate:
         return correlation
 
     def beats(self, other: "Candidate", extra: float | None = None) -> bool:
-        """By Schwarz's criterion, both on whitened errors and, at a price raised for their colour, on
-        the errors themselves. Either alone lets spare states fit noise or model error.
+        """By Schwarz's criterion, at a price that is raised for coloured errors.
 
-        `extra` is how many more parameters this one counts as having.
+        A free run must win on whitened errors too: either test alone lets spare states fit noise
+        or model error. `extra` is how many more parameters this one counts as having.
         """
         extra = self.problem.size - other.problem.size if extra is None else extra
         if extra < 0:
@@ -141,6 +141,14 @@ class Candidate:
         gained, samples = other.deviance - self.deviance, self.problem.observed.max()
         if not extra or gained <= extra * np.log(samples):
             return bool(gained > extra * np.log(samples))
+        if not self.problem.predicts and self._whitened_gain(other) <= extra * np.log(samples):
+            return False
+        # Spare states settle where the noise is strongest, so it is their own share that counts.
+        added = self.inflation * self.problem.size - other.inflation * other.problem.size
+        inflation = max(self.inflation, added / extra, 1.0)
+        return bool(gained > extra * inflation * np.log(max(samples / inflation, 30)))
+
+    def _whitened_gain(self, other: "Candidate") -> float:
         ours, theirs = (
             sum(
                 len(x) * np.log(x @ x + _EXACT * len(x) + 1e-300)
@@ -148,9 +156,4 @@ class Candidate:
             )
             for each in (self, other)
         )
-        if theirs - ours <= extra * np.log(samples):
-            return False
-        # Spare states settle where the noise is strongest, so it is their own share that counts.
-        added = self.inflation * self.problem.size - other.inflation * other.problem.size
-        inflation = max(self.inflation, added / extra, 1.0)
-        return bool(gained > extra * inflation * np.log(max(samples / inflation, 30)))
+        return float(theirs - ours)
