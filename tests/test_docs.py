@@ -4,7 +4,13 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-RUNNABLE = ["README.md", "docs/python.md", "docs/preparation.md", "docs/sessions.md"]
+RUNNABLE = [
+    "README.md",
+    "docs/python.md",
+    "docs/preparation.md",
+    "docs/sessions.md",
+    "docs/exploring.md",
+]
 
 
 @pytest.mark.parametrize("page", RUNNABLE)
