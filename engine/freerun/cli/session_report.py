@@ -38,6 +38,7 @@ def _dataset(session: Session, key: int) -> Summary:
             if session.results[result].data == key and session.is_stale(result)
         ],
         "ranking_note": ranking.reason,
+        "order_search": orders.summary if (orders := session.orders(key)) else None,
     }
 
 
@@ -120,8 +121,8 @@ def show(session: Summary) -> None:
                 )
             )
         output.table(("model", "free run", "1 step", "parameters", "scored on", "verdict"), rows)
-        if data["ranking_note"]:
-            output.say(data["ranking_note"])
+        for note in filter(None, (data["ranking_note"], data["order_search"])):
+            output.say(note)
 
 
 def _percent(value: float) -> str:

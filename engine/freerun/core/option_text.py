@@ -22,7 +22,7 @@ def parse_option(text: str, field: FieldInfo | None = None) -> object:
         return text  # free text, in which a comma is only a comma
     if text.casefold() in ("", "none"):
         return None
-    if field is not None and dict in map(get_origin, get_args(field.annotation)):
+    if field is not None and any(get_origin(t) is dict for t in get_args(field.annotation)):
         return _named_values(text)
     if "," in text or text[0] in "[(":
         return tuple(item.strip() for item in text.strip("[]()").split(",") if item.strip())

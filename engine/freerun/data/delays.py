@@ -21,7 +21,7 @@ _MOST_LAGS = 3
 _BLOCK, _MOST_BLOCKS = 2048, 12
 _FEWEST_ROWS = 12
 _SIMILAR = 0.2  # the correlation of two inputs' moves
-_FEEDTHROUGH = 9  # three standard errors, squared
+_EVIDENT, _SHARP = 8, 50  # in squared standard errors
 _JUMP = 5  # times the usual surprise
 _FLOOR = 1e-10  # of a column's energy: what rounding leaves of an exact fit
 
@@ -201,13 +201,23 @@ class _Record:
         grams = _candidates(self._gram(rows, base, own), np.arange(len(base)), windows)
         spare = max(int(rows.sum()) - len(base) - taps // 2, 1)
         scores = _best_scores(grams, len(slow), spare)
-        if delays.start == 0 and len(delays) > 1:
-            # Feedthrough is rare, so it must show even beside a response that is free to follow.
-            at_once, after = _nested_losses(grams[:2])[:, -1]
-            if spare * np.log(after / at_once) < _FEEDTHROUGH:
-                scores[:2] = np.inf, scores[:2].min()
         # The best of many delays must beat chance by more than a single one need.
-        return delays[int(scores.argmin())] if scores.min() < -2 * np.log(self.longest + 2) else -1
+        if not scores.min() < -2 * np.log(self.longest + 2):
+            return -1
+        best = int(scores.argmin())
+        losses = _nested_losses(grams[best:])[:, -1]
+        return delays[best] + _idle_taps(spare * np.log(losses / losses[0]), delays[best] == 0)
+
+
+def _idle_taps(cost: Floats, at_once: bool) -> int:
+    """A sparing model may start early to save a term. This counts the taps that did nothing.
+
+    `cost` is what the richest model loses by starting 0, 1, 2, ... samples later.
+    """
+    harmless = np.maximum.accumulate(cost) < _EVIDENT + np.arange(len(cost))
+    sharp = np.flatnonzero(harmless[:-1] & (np.diff(cost) > _SHARP))
+    # Feedthrough is rare, so it needs evidence even where no sharp onset follows.
+    return int(sharp[0]) if len(sharp) else int(at_once and harmless[1:2].any())
 
 
 def _candidates(gram: Floats, given: Integers, windows: Integers) -> Floats:

@@ -12,8 +12,10 @@ from freerun.data.dataset import Dataset
 from freerun.methods.base import Fit
 from freerun.models.base import Linear, NoiseGenerating
 from freerun.scoring.split import own_trial
-from freerun.studies.runner import run_study
-from freerun.studies.study import Estimate, ResampledNoise, Study, probe_rows
+from freerun.studies.resimulation import ResampledNoise, Resimulation, Scatter, probe_rows
+from freerun.studies.runner import run_each
+from freerun.studies.study import Outcome, Study
+from freerun.studies.truths import Fitted
 
 RUNS = 200
 _TAILS = (0.025, 0.975)  # taken by Weibull's rule, which covers the stated share with few runs
@@ -73,6 +75,8 @@ def refit(
     The noise is resampled from the fit's own errors, with their colour. The band is for the free
     run of `validation`, or else for the one over `data`.
     """
+    if runs < 2:
+        raise FreerunError("A scatter needs at least 2 runs.")
     data = Dataset.combine(data)
     own = Validation(fit.model, own_trial(data, fit.rest_levels))
     if own.diagnostics:
@@ -83,33 +87,36 @@ def refit(
     errors = own.errors(1 if isinstance(fit.model, NoiseGenerating) else None)
     fitted_share = fit.criteria.parameters / len(data.outputs) / fit.criteria.samples
     study = Study(
-        truth=fit.model,
-        clean=data.replace(y=np.where(np.isfinite(data.y), own.simulated, np.nan)),
-        noise=ResampledNoise.like(errors, data.rows, (1 - fitted_share) ** -0.5),
-        methods=(fit.method,),
+        truth=Fitted(model=fit.model),
+        design=Resimulation(
+            clean=data.replace(y=np.where(np.isfinite(data.y), own.simulated, np.nan)),
+            noise=ResampledNoise.like(errors, data.rows, (1 - fitted_share) ** -0.5),
+        ),
+        estimators={fit.label: fit.method},
         runs=runs,
         seed=seed,
-        probe=validation.trial,
+        measures=(Scatter(probe=validation.trial),),
     )
-    outcomes = [outcome for (outcome,) in run_study(study, progress or Progress(), executor)]
-    estimates = [outcome for outcome in outcomes if isinstance(outcome, Estimate)]
+    outcomes: list[Outcome] = []
+    run_each(study, 0, outcomes.extend, progress or Progress(), executor)
+    estimates = [outcome for outcome in outcomes if not isinstance(outcome, str)]
     failures = tuple(outcome for outcome in outcomes if isinstance(outcome, str))
     if len(estimates) < 2:
         raise FreerunError(f"The refits failed: {failures[0]}")
     gains = pole_parts = None
     if isinstance(fit.model, Linear):
-        gains = _about(fit.model.gain(), [estimate.gain for estimate in estimates])
+        gains = _about(fit.model.gain(), [estimate["gain"] for estimate in estimates])
         own_poles = fit.model.poles()
-        poles = np.array([_matched(estimate.poles, own_poles) for estimate in estimates])
+        poles = np.array([_matched(estimate["poles"], own_poles) for estimate in estimates])
         pole_parts = _about(_parts(own_poles), _parts(poles))
-    free_runs = _about(0.0, [estimate.free_run for estimate in estimates])
+    free_runs = _about(0.0, [estimate["free run"] for estimate in estimates])
     with np.errstate(all="ignore"):
         margins = np.quantile(free_runs, _TAILS, axis=0, method="weibull")
     return Refits(
         seed=seed,
         failures=failures,
         names=fit.names,
-        parameters=_about(fit.values, [[e.parameters[n] for n in fit.names] for e in estimates]),
+        parameters=_about(fit.values, [[e["parameters"][n] for n in fit.names] for e in estimates]),
         gains=gains,
         pole_parts=pole_parts,
         margins=margins,

@@ -1,66 +1,119 @@
 """The one study runner: in this process, or on any `concurrent.futures` executor."""
 
 import multiprocessing
+import signal
 import time
-from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager
+from itertools import islice
 
 from threadpoolctl import threadpool_limits
 
-from freerun.core import Progress
-from freerun.studies.study import Outcome, Study, run_once
+from freerun.core import FreerunError, Progress
+from freerun.studies.study import Outcome, Study
 
+MAX_WORKERS = 512
 _BATCH_SECONDS = 0.25
 _WORTH_WORKERS = 3.0  # seconds of work left; starting the workers takes about one
+_TOO_SLOW_TO_REPEAT = 10.0  # seconds; longer than any compiling
+Take = Callable[[list[Outcome]], object]
 
 
-def run_study(
-    study: Study, progress: Progress, executor: Executor | None = None
-) -> list[list[Outcome]]:
-    """For each run, each method's outcome. The numbers do not depend on the executor."""
-    done: dict[int, list[Outcome]] = {}
+def run_each(
+    study: Study, first: int, take: Take, progress: Progress, executor: Executor | None = None
+) -> None:
+    """Give `take` the outcomes of each run from number `first` on, in order.
+
+    The numbers do not depend on the executor. Nor does a stop favour the runs that were quick.
+    """
+    done, cases = first, len(study.cases)
 
     def report() -> None:
-        progress.report(len(done) / study.runs, f"run {len(done)} of {study.runs}")
+        progress.report(done / study.size, f"run {done // cases} of {study.runs}")
 
-    with threadpool_limits(1):
-        for number in range(study.runs):
+    times: list[float] = []
+    with _one_thread():
+        while done < study.size:
             report()
             began = time.perf_counter()
-            done[number] = run_once(study, number, progress.silent())
-            seconds = time.perf_counter() - began
-            # The first run may have paid for compiling, so the second sets the pace.
-            if executor and number and seconds * (study.runs - len(done)) > _WORTH_WORKERS:
+            take(study.run_once(done, progress.silent()))
+            times.append(time.perf_counter() - began)
+            done += 1
+            if executor and (pace := _pace(times, cases)) * (study.size - done) > _WORTH_WORKERS:
                 break
-    size = max(int(_BATCH_SECONDS / seconds), 1)
-    batches = [range(n, min(n + size, study.runs)) for n in range(len(done), study.runs, size)]
-    pending: dict[Future[list[list[Outcome]]], range] = {}
+        else:
+            return
+    size = max(int(_BATCH_SECONDS / pace), 1)
+    batches = (range(n, min(n + size, study.size)) for n in range(done, study.size, size))
+    pending: deque[Future[list[list[Outcome]]]] = deque()
     try:
-        if executor:
-            pending = {executor.submit(run_batch, study, batch): batch for batch in batches}
-        while pending:
-            for future in wait(pending, timeout=0.1, return_when=FIRST_COMPLETED).done:
-                done.update(zip(pending.pop(future), future.result(), strict=True))
+        while done < study.size:
+            for batch in islice(batches, 2 * MAX_WORKERS - len(pending)):
+                pending.append(executor.submit(run_batch, study, batch))
+                progress.check()
+            if wait([pending[0]], timeout=0.1).done:
+                for outcomes in pending.popleft().result():
+                    take(outcomes)
+                    done += 1
             report()
+    except BrokenExecutor:
+        raise FreerunError(
+            "A worker process died, perhaps for lack of memory. Go on with fewer workers."
+        ) from None
     finally:
         for future in pending:
             future.cancel()
-    return [done[number] for number in range(study.runs)]
+
+
+def _pace(times: list[float], cases: int) -> float:
+    """Seconds a run, or 0 while that is not known. First runs may have paid for compiling."""
+    if times[-1] > _TOO_SLOW_TO_REPEAT:
+        return times[-1]
+    later = times[1:][-max(cases, 8) :]
+    is_known = len(later) >= cases or sum(later) > 1
+    return sum(later) / len(later) if is_known else 0.0
 
 
 def run_batch(study: Study, numbers: range) -> list[list[Outcome]]:
-    with threadpool_limits(1):
-        return [run_once(study, number, Progress()) for number in numbers]
+    with _one_thread():
+        return [study.run_once(number, Progress()) for number in numbers]
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    import scipy.linalg  # noqa: F401 (its own BLAS is limited only if it is loaded by now)
+
+    limits: AbstractContextManager[object] = threadpool_limits(1)
+    return limits
 
 
 @contextmanager
 def workers(count: int | None = None) -> Iterator[Executor]:
     """A process for each core, started only once a study proves long enough to need them."""
-    pool = ProcessPoolExecutor(count, mp_context=multiprocessing.get_context("spawn"))
+    if count is not None and not 0 < count <= MAX_WORKERS:
+        raise FreerunError(f"Choose 1 to {MAX_WORKERS} workers.")
+    # Ctrl+C reaches the workers too, but is the parent's to handle.
+    spawn, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(count, spawn, signal.signal, deaf)
     try:
         yield pool
     except BaseException:
         pool.shutdown(wait=False, cancel_futures=True)  # a cancel must not wait for a batch
         raise
     pool.shutdown()
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Executor]:
+    """The workers of the Dask scheduler at `address`. Each needs the same Freerun installed."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise FreerunError("A cluster needs Dask: pip install 'freerun[dask]'.") from None
+    try:
+        client = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise FreerunError(f"There is no Dask scheduler at {address} ({error}).") from None
+    with client:
+        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]

@@ -164,6 +164,16 @@ def test_a_right_model_reaches_the_noise_of_a_periodic_record():
     )
 
 
+def test_the_disturbance_of_a_periodic_record_is_that_of_all_its_lines():
+    data = distorted(0, 8)[0]
+    (u,), (y,) = data.u.T, data.y.T
+    rest = 0.1 * (u**3 - u * np.mean(u**4))  # what no linear model explains
+    found = fr.estimate_frequency_response(data.replace(y=y + rest))
+    x, density = signal.welch(rest)
+    ratio = found.disturbance[:, 0] / np.interp(found.frequencies, x, density + 2 * 0.02**2)
+    assert np.median(ratio) == pytest.approx(1, abs=0.35)
+
+
 def test_measured_multisines(shared):
     recording = fr.read(shared / "data/wh_process_noise/WH_EstimationExample.csv")
     found = fr.estimate_distortion(data := recording.dataset(["u 1"], ["y 1"]))

@@ -47,7 +47,7 @@ class Figure:
         return (0.0 if any(isinstance(m, Bars) for m in self.plot.marks) else low), high
 
     def place_of(self, offer: Offer) -> float:
-        return float(np.log10(offer.x)) if self.plot.x.log else offer.x
+        return float(np.log10(offer.x) if self.plot.x.log else offer.x)
 
     def readout(self, x: float) -> str:
         """Where the cursor is, and the value of each line there."""

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from freerun.analysis.nonparametric.lines import Lines, moving_inputs, records_of
-from freerun.analysis.nonparametric.local import Local, fewest_lines, sweep
+from freerun.analysis.nonparametric.local import Local, fewest_lines, interpolated, sweep
 from freerun.analysis.nonparametric.period import REPEATS, find_period, whole_periods
 from freerun.core import Complexes, Floats, FreerunError, Progress
 from freerun.data.dataset import Dataset
@@ -43,7 +43,7 @@ class Level:
         return cls(frequencies / step, 2 / period * power.T)
 
     def at(self, frequencies: Floats) -> Floats:
-        return np.column_stack([np.interp(frequencies, self.frequencies, p) for p in self.power.T])
+        return interpolated(frequencies, self.frequencies, self.power)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The frequency response, straight from the data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from freerun.analysis.nonparametric.lines import (
     records_of,
     unused_rows,
 )
-from freerun.analysis.nonparametric.local import sweep
+from freerun.analysis.nonparametric.local import fewest_lines, interpolated, sweep
 from freerun.analysis.nonparametric.period import find_period, whole_periods
 from freerun.core import Complexes, Diagnostic, Floats, FreerunError, Integers, Progress
 from freerun.data.dataset import Dataset
@@ -42,7 +42,7 @@ def estimate_frequency_response(
 
     More `smoothing` gives a narrower band, and may round off a sharp peak.
     """
-    from scipy.ndimage import maximum_filter1d
+    from scipy.ndimage import maximum_filter1d, uniform_filter1d
     from scipy.special import stdtrit
 
     data, progress = Dataset.combine(data), progress or Progress()
@@ -55,9 +55,17 @@ def estimate_frequency_response(
     lines = Lines.of(records, len(data.inputs))
     # The lines between those of a periodic input tell nothing about the response.
     drive, nearby = lines.drive(), max(_NEARBY, 2 * repeats) * len(records)
-    lines = lines[drive > _SILENT * maximum_filter1d(drive, 2 * nearby + 1) + _ROUNDING]
+    driven = drive > _SILENT * maximum_filter1d(drive, 2 * nearby + 1) + _ROUNDING
     delays = find_delays(data, progress=progress.part(0, 0.3)).samples
-    local = sweep(lines, delays, smoothing, progress.part(0.3, 1))
+    local = sweep(lines[driven], delays, smoothing, progress.part(0.3, 1))
+    disturbance, between = local.residual, replace(lines, u=lines.u[:0])[~driven]
+    if period and len(between) >= fewest_lines(between):
+        # Distortion crowds on a periodic input's own lines, so the others count for their share.
+        rest = sweep(between, delays[:, :0], 1.0, progress.silent())
+        share = uniform_filter1d(1.0 * driven, 2 * nearby + 1)
+        share = np.interp(local.frequencies, lines.frequencies, share)[:, None]
+        quiet = interpolated(local.frequencies, rest.frequencies, rest.residual)
+        disturbance = share * disturbance + (1 - share) * quiet
     margin = stdtrit(2 * local.freedom, 0.975)[..., None] * np.sqrt(local.variance / 2)
     return FrequencyResponse(
         data=data,
@@ -65,7 +73,7 @@ def estimate_frequency_response(
         response=np.where(moving, local.response, np.nan),
         margin=np.where(moving, margin, np.nan),
         coherence=np.maximum(1 - local.residual / local.output, 0),
-        disturbance=2 * step * local.residual,
+        disturbance=2 * step * disturbance,
         delays=delays,
         diagnostics=(*feedback_bias(data, delays), *notes),
     )

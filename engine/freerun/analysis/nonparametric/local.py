@@ -48,6 +48,10 @@ class Local:
         return cls(*(np.concatenate(column)[order] for column in columns))
 
 
+def interpolated(wanted: Floats, frequencies: Floats, columns: Floats) -> Floats:
+    return np.column_stack([np.interp(wanted, frequencies, column) for column in columns.T])
+
+
 def fewest_lines(lines: Lines, smoothing: float = 1.0) -> int:
     unknowns = TERMS * (len(lines.u) + len(np.unique(lines.records)))
     return unknowns + max(round(_SPARE * smoothing), 4)

@@ -102,12 +102,11 @@ def _at_operating_point(model: ContinuousModel, setting: Setting) -> ContinuousM
     for i, j in np.argwhere(np.isinf(gains)):
         numerator, denominator = model.fraction(i, j)
         gains[i, j], rates[i, j] = 0, numerator[0] / denominator[1]
-    move: Floats
     if setting.input_offset is not None:
         move = setting.input_offset - model.input_offset
     else:
         spreads = setting.frame(list(range(len(model.inputs)))).spread
-        move = np.linalg.lstsq(rates * spreads, -model.drift)[0]
+        move = np.asarray(np.linalg.lstsq(rates * spreads, -model.drift)[0], float)
         if np.abs(move).max() > _FAR:
             return model
         move *= spreads

@@ -13,6 +13,7 @@ from freerun.methods.dynamic.search import polish
 from freerun.numerics.colour import autoregression
 from freerun.numerics.filters import ONE, filtered, memory
 from freerun.numerics.optimiser import Optimum
+from freerun.numerics.vectors import dot
 
 _LEAST_WORTH = 4.0
 _EXACT = 1e-14  # a mean square this small, of a scaled output, is no error
@@ -99,7 +100,8 @@ class Candidate:
         ring_out = np.zeros(memory(tail, self.problem.rows, 1e-2))
         for difference in differences:
             through = filtered(ONE, np.append(1.0, tail), np.append(difference, ring_out))
-            plain, coloured = plain + difference @ difference, coloured + through @ through
+            plain += dot(difference, difference)
+            coloured += dot(through, through)
         # The fit has taken up part of the noise, and most of all the slow part.
         absorbed = 1 + 2 * int(self.problem.free.sum()) / self.independent_rows
         return float(

@@ -56,7 +56,7 @@ def _preferring(task: Task, integrator: bool) -> Task:
 
 
 def _refuse_too_few_samples(task: Task) -> None:
-    forms = {j: Routh(menu.searched[0], menu.scales) for j, menu in task.menus.items()}
+    forms: dict[int, Form] = {j: Routh(menu.searched[0], menu.scales) for j, menu in task.menus.items()}
     problem = Problem(task.record, forms, Progress())
     if problem.spare_rows < 4:
         raise FreerunError(

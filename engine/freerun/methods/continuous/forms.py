@@ -29,11 +29,11 @@ class Scales:
     record: int  # samples in the longest stretch
     limits: Limits
     knows_gain: bool = True
+    reach: float = 1000.0  # the greatest time constant, in records
 
     @property
     def longest(self) -> float:
-        """The greatest time constant."""
-        return 1000.0 * self.record
+        return self.reach * self.record
 
 
 @dataclass(frozen=True)

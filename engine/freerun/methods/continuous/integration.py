@@ -12,6 +12,8 @@ from freerun.methods.continuous.shapes import Shape
 from freerun.numerics.realisation import monic_from, roots_in_s
 
 _SLOW = 0.25  # of the record: a pole that is slower may be an integrator
+_WITHIN_REACH = 0.75  # of the record: the slowest lag that counts as settling
+_REFUTES = 25.0  # a plant that is wrongly taken to integrate is the worse mistake
 _EACH_PARAMETER = 4.0  # the evidence that it needs
 # A free run mistakes an integrated disturbance for settling, so its evidence must be stronger.
 _PLAINLY_SETTLES, _OVERWHELMING = 30.0, 100.0
@@ -24,7 +26,7 @@ def may_integrate(settling: Candidate) -> bool:
         return True
     if not any(b.slowest > _SLOW * b.form.scales.record for b in branches.values()):
         return False
-    moved = {j: other for j, branch in branches.items() if (other := _as_integrator(branch))}
+    moved = {j: twin for j, branch in branches.items() if (twin := _as_integrator(branch))}
     if not moved:
         return True
     common = np.append(0, settling.common[1:])
@@ -39,17 +41,35 @@ def with_hint(menu: Menu, settling: Branch | None) -> Menu:
 
 
 def does_integrate(settling: Candidate, integrating: Candidate) -> bool:
-    """Judged on the same rows and with the same kind of noise model."""
+    """The data must refute lags that would settle within the record, and not ask for slower ones.
+
+    All are judged on the same rows and with the same kind of noise model.
+    """
     if not any(map(_ramps, integrating.branches.values())):
         return False
     problem, common = integrating.problem, np.append(settling.common[0], integrating.common[1:])
-    progress = problem.progress
-    again = Candidate.fitted(problem.record, settling.branches, common, progress, *SCREENING)
-    added = max(int(again.problem.free.sum() - problem.free.sum()), 1)
-    needed = _EACH_PARAMETER * (1 + added)
+
+    def refitted(branches: dict[int, Branch]) -> Candidate:
+        return Candidate.fitted(problem.record, branches, common, problem.progress, *SCREENING)
+
+    leaky = refitted({j: _leaking(branch) for j, branch in integrating.branches.items()})
+    if integrating.evidence_against(leaky) < _REFUTES:
+        return False
+    again = refitted(settling.branches)
+    needed = _EACH_PARAMETER * (1 + max(int(again.problem.free.sum() - problem.free.sum()), 1))
     if any(map(_is_integrator_with_drift, settling.branches.values())):
         needed = _OVERWHELMING
     return again.evidence_against(integrating) < needed
+
+
+def _leaking(branch: Branch) -> Branch:
+    """With a lag in place of the integrator, which may not grow beyond the record's reach."""
+    if not branch.shape.integrator:
+        return branch
+    (top, bottom), scales = branch.fraction, branch.form.scales
+    shape = replace(branch.shape, poles=branch.shape.poles + 1, integrator=False)
+    form, lag = Routh(shape, replace(scales, reach=_WITHIN_REACH)), _WITHIN_REACH * scales.record
+    return Branch.near(form, top * lag, np.convolve(bottom, [1, lag]), branch.delay)
 
 
 def _is_integrator_with_drift(branch: Branch) -> bool:

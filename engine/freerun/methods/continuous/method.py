@@ -32,12 +32,13 @@ class ContinuousMethod(ContinuousOptions):
         A free state would trade off against the gains for most of such a record.
         """
         lowest = np.fmin.reduce(data.u)
-        guess = self.replace(input_before=tuple(lowest.tolist()))
+        settling = {"integrator": False} if self.pairs is None else {}
+        guess = self.replace(input_before=tuple(lowest.tolist()), **settling)
         setting = Setting.of(guess, data, self.demands(len(lowest)))
         if (data.u[0] == lowest).all() or setting.rests[0] is None:
             return None
         found = guess._estimate(replace(setting, doubts_rest=True), progress)
-        if found.doubt_of_rest > SLIGHT_DOUBT or not found.can_rest:
+        if found.doubt_of_rest > SLIGHT_DOUBT:
             return None
         note = guessed_start(data.inputs, lowest)
         fit = guess._as_fit(setting, replace(found, diagnostics=(*found.diagnostics, note)))

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from itertools import product
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -137,8 +138,8 @@ class ContinuousOptions(DynamicMethod):
             for i, output in enumerate(data.outputs)
             for j, input in enumerate(data.inputs)
         }
-        found: dict[tuple[int, int], dict[str, tuple[float, float]]]
-        found = {pair: {} for pair in np.ndindex(len(data.outputs), len(data.inputs))}  # type: ignore[misc]
+        every = product(range(len(data.outputs)), range(len(data.inputs)))
+        found: dict[tuple[int, int], dict[str, tuple[float, float]]] = {pair: {} for pair in every}
         for full, limit in sorted(self._limits().items(), key=lambda item: "[" in item[0]):
             name, bracket, channels = full.partition("[")
             key = (bracket + channels).replace(" ", "").casefold()

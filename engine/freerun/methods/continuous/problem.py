@@ -72,7 +72,7 @@ class Problem:
         return replace(self, record=replace(self.record, stretches=stretches))
 
     def feasible(self, theta: Floats) -> Floats:
-        theta = np.minimum(np.maximum(theta, self.lower), self.upper)
+        theta = theta.clip(self.lower, self.upper)
         if self.record.noise:
             theta[self.constant + 1 :] = stabilised(theta[self.constant + 1 :])
         return theta

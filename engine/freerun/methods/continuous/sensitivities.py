@@ -48,7 +48,8 @@ class Sensitivities:
         order = self.states.order
         system = np.concatenate([self.system[:order, :order], np.eye(order)[self.integrator :]])
         states = run_states(system, np.eye(order)[-1].copy(), np.empty((0, rows)))
-        return states / self.states.scales[self.integrator :, None]
+        states /= self.states.scales[self.integrator :, None]
+        return states
 
     def free_responses(self, modes: Floats) -> Floats:
         """Those of s^k / D."""

@@ -1,0 +1,5 @@
+"""Every module that defines a part of a study. Importing one makes its kinds known."""
+
+from freerun.studies import experiment, measures, noise, signals, truths
+
+__all__ = ["experiment", "measures", "noise", "signals", "truths"]
