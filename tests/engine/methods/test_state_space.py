@@ -1,3 +1,4 @@
+import control
 import numpy as np
 import pytest
 from scipy.linalg import solve_discrete_are
@@ -163,3 +164,16 @@ def test_a_click_on_a_singular_value_offers_that_order():
 def test_options_that_do_not_suit_the_data(options, message):
     with pytest.raises(fr.FreerunError, match=message):
         fr.StateSpace(**options).fit(record())
+
+
+def test_responses_agree_with_python_control():
+    model = fr.StateSpace(order=3, delay=(2, 0), feedthrough=True).fit(coupled(300)).model
+    form = model.state_space()
+    system = control.ss(form.a, form.b, form.c, form.d, 1)
+    step = control.step_response(system, np.arange(30)).outputs.transpose(2, 0, 1)
+    np.testing.assert_allclose(model.step_response(30), step, atol=1e-9)
+    response = system(np.exp(2j * np.pi * TURNS)).transpose(2, 0, 1)
+    np.testing.assert_allclose(model.frequency_response(TURNS), response, atol=1e-9)
+    np.testing.assert_allclose(model.gain(), system.dcgain(), atol=1e-9)
+    zeros = control.ss(model.a, model.b[:, 1], model.c[0], model.d[0, 1], 1).zeros()
+    np.testing.assert_allclose(np.sort_complex(model.zeros(0, 1)), np.sort_complex(zeros))

@@ -79,13 +79,13 @@ def _paragraph(text: str, colour: str) -> str:
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    def line(cells: Sequence[str], colour: str) -> str:
-        style = f"color: {colour}; padding-right: 10px"
+    def line(cells: Sequence[str], colour: str, spaces: str = "pre") -> str:
+        style = f"color: {colour}; padding-right: 10px; white-space: {spaces}"
         return "".join(
             f'<td align="{"right" if i else "left"}" style="{style}">{as_html(cell)}</td>'
             for i, cell in enumerate(cells)
         )
 
     theme = current_theme()
-    lines = [line(header, theme.muted), *(line(row, theme.text) for row in rows)]
+    lines = [line(header, theme.muted, "normal"), *(line(row, theme.text) for row in rows)]
     return f'<table style="margin: 4px 0">{"".join(f"<tr>{each}</tr>" for each in lines)}</table>'

@@ -19,12 +19,14 @@ from freerun.core import Complexes
 from freerun.models.base import Linear
 
 _REACH = (-2.5, 2.5)  # a far zero would shrink the unit circle to a dot
-_MOST_REGIONS = 40
+_MOST_REGIONS, _MOST_OUTLINED_PLANES = 40, 4
 
 
 def poles_chart(subjects: Sequence[Subject], channels: Channels = ALL) -> Chart:
     """A plane for each channel pair, or for each output of a model with no input."""
     forms, model, rows = linear(subjects), subjects[0].model, []
+    roomy = len(channels.outputs(model)) * len(channels.inputs(model)) <= _MOST_OUTLINED_PLANES
+    outlined = subjects if roomy else []
     far, cancelling = 0, [[m for m in modes(s.model) if m.nearly_cancels] for s, _ in forms]
     for i, output in channels.outputs(model):
         row = []
@@ -34,7 +36,7 @@ def poles_chart(subjects: Sequence[Subject], channels: Channels = ALL) -> Chart:
                 zeros, label = form.zeros(i, j), f"{s.label} zeros"
                 marks.append(Points(zeros.real, zeros.imag, "ring", colour=s.colour, label=label))
             far += sum(int((np.maximum(abs(m.x), abs(m.y)) > _REACH[1]).sum()) for m in marks)
-            edges = _regions(subjects, *(methodcaller(kind, i, j) for kind in ("poles", "zeros")))
+            edges = _regions(outlined, *(methodcaller(kind, i, j) for kind in ("poles", "zeros")))
             flagged = [m.pole for each in cancelling for m in each if (i, j) in m.paths]
             row.append(complex_plane([*edges, *_halos(flagged), *marks], pair_title(output, input)))
         if not row:
@@ -43,7 +45,11 @@ def poles_chart(subjects: Sequence[Subject], channels: Channels = ALL) -> Chart:
             row.append(complex_plane([*edges, *marks], output.name))
         rows.append(row)
     caption = "A pole inside the unit circle is stable. Delays, at the origin, are left out."
-    caption += regions_note(subjects, "Outlines")
+    caption += (
+        regions_note(subjects, "Outlines")
+        if roomy
+        else " Choose a pair to see its confidence regions."
+    )
     return Chart.grid(rows, caption + f" Poles and zeros beyond ±{_REACH[1]}: {far}." * bool(far))
 
 

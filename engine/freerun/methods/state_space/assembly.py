@@ -73,7 +73,9 @@ def _with_kalman_gain(found: Candidate, starts: Starts, progress: Progress) -> C
         subspace = starts.subspace(starts.main_view)
         model.k[:] = subspace.kalman_gain(replace(subspace.dynamics(model.order), a=model.a))
         return Candidate(problem, model.theta) if radius(model.predictor) < 1 else found
-    return Candidate(problem, polish(problem, model.theta, 20, progress.silent(), 0.02).parameters)
+    best = Candidate(problem, polish(problem, model.theta, 20, progress.silent(), 0.02).parameters)
+    # Under white noise K is zero, and an estimate of it would only make predictions worse.
+    return best if found.deviance - best.deviance > 2 * model.k.size else found
 
 
 def _physical(
