@@ -30,7 +30,9 @@ def trial(seed, samples, low_pass):
         missed <= 1,
         np.mean(abs(np.array([error.real, error.imag])) < spectral.margin[:, 0, 0]),
         np.mean((abs(temporal.impulse[:, 0, 0] - pulse) < temporal.impulse_margin[:, 0, 0])[alive]),
-        np.mean((abs(temporal.step[:, 0, 0] - pulse.cumsum()) < temporal.step_margin[:, 0, 0])[alive]),
+        np.mean(
+            (abs(temporal.step[:, 0, 0] - pulse.cumsum()) < temporal.step_margin[:, 0, 0])[alive]
+        ),
     ]
 
 

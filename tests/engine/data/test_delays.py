@@ -83,3 +83,9 @@ def test_mistakes():
 
 def test_noise_does_not_pass_for_feedthrough():
     assert fr.estimate_delays(fr.example("mixer")[:1000]).tolist() == [[1, 1], [1, 1]]
+
+
+def test_a_sharp_onset_under_coloured_noise_is_not_put_early():
+    for seed in range(25):
+        data = record(3000, seed, 0.2, b=[0] * 10 + [1], f=[1, -0.94], d=[1, 0.9, 0.6])
+        assert fr.estimate_delays(data).item() == 10
