@@ -38,7 +38,9 @@ def time_response_chart(
         return form.step_response(samples) if kind == "step" else form.impulse_response(samples)
 
     responses = [(s, respond(form)) for s, form in forms]
-    margins = [s.confidence and NORMAL_95 * s.confidence.standard_error(respond) for s, _ in forms]
+    margins = [
+        NORMAL_95 * s.confidence.standard_error(respond) if s.confidence else None for s, _ in forms
+    ]
 
     def marks(i: int, j: int) -> tuple[Mark, ...]:
         curves = [(s, y[:, i, j]) for s, y in responses]
@@ -85,7 +87,7 @@ def bode_chart(subjects: Sequence[Subject], channels: Channels = ALL) -> Chart:
     lowest = min(0.05 / _settling_samples(forms), 0.005)
     frequencies = np.geomspace(lowest, 0.5, _FREQUENCIES) / model.sample_time
     responses = [(s, form, form.frequency_response(frequencies)) for s, form in forms]
-    errors = [s.confidence and s.confidence.bode_errors(frequencies) for s, _ in forms]
+    errors = [s.confidence.bode_errors(frequencies) if s.confidence else None for s, _ in forms]
     x = Axis(f"Frequency ({frequency_unit(model)})", log=True, link="frequency")
     rows: list[tuple[Plot, ...]] = []
     for i, output in channels.outputs(model):

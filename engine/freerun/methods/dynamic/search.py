@@ -21,14 +21,19 @@ _SCREENING_ITERATIONS = 40
 class Problem(Protocol):
     """A sum of squared errors over some stretches."""
 
-    rows: int  # that are scored
-    states: int  # that are solved for, over all stretches
-
     @property
     def stretches(self) -> list[Stretch]: ...
 
     @property
     def frame(self) -> Frame: ...
+
+    @property
+    def rows(self) -> int:
+        """That are scored."""
+
+    @property
+    def states(self) -> int:
+        """That are solved for, over all stretches."""
 
     @property
     def spare_rows(self) -> int: ...

@@ -38,7 +38,10 @@ def assemble(setting: Setting, found: Candidate, starts: Starts, progress: Progr
         rested = polish(problem, found.theta, 0, progress.silent())
         other = rival(problem, rested, method.max_iterations, progress)
     outputs = len(problem.weights)
-    resolved = {"order": problem.order, "focus": "prediction" if problem.predicts else "simulation"}
+    resolved: dict[str, object] = {
+        "order": problem.order,
+        "focus": "prediction" if problem.predicts else "simulation",
+    }
     if model.inputs:
         resolved |= {"delay": model.delays, "feedthrough": problem.feedthrough}
     singular = SingularValues(
@@ -56,7 +59,9 @@ def assemble(setting: Setting, found: Candidate, starts: Starts, progress: Progr
         counts=[full.problem.size / outputs] * outputs,
         converged=found.converged,
         doubt_of_rest=other.doubt_of_rest if other else 0.0,
-        free_state_gain=other and _physical(setting, found, problem.blocks(other.theta)).gain(),
+        free_state_gain=_physical(setting, found, problem.blocks(other.theta)).gain()
+        if other
+        else None,
         can_rest=not model.bias.any(),
         has_errors=method.refine,
         resolved=resolved,

@@ -42,7 +42,7 @@ class Record:
         return cls(signals, None if rest is None else rest[outputs:], observed)
 
     def __len__(self) -> int:
-        return self.signals.shape[1]
+        return len(self.signals[0])
 
 
 class Run:
@@ -85,7 +85,7 @@ class Run:
         own, state = np.r_[:count, -1], slice(count, -1)
         explained = _solved(gram[state, state], gram[state, own])
         self._start = -explained[:, :-1]
-        return gram[np.ix_(own, own)] - gram[own, state] @ explained
+        return np.asarray(gram[np.ix_(own, own)] - gram[own, state] @ explained, float)
 
     def blocks(self) -> Iterator[Floats]:
         """Call `gram` first: it finds how the initial state follows the parameters."""

@@ -125,7 +125,7 @@ class Starts:
     def _records(self, horizon: int, stride: int) -> list[Record]:
         every = [record.signals for record in self.signals.records]
         if any(record.observed.min() < len(record) for record in self.signals.records):
-            whole = [(s, whole_windows(np.isfinite(s).all(axis=0), horizon)) for s in every]
+            whole = [(s, whole_windows(np.isfinite(s.sum(axis=0)), horizon)) for s in every]
             rows = sum(int(np.diff(runs).sum()) for _, runs in whole)
             if stride == 1 and rows >= _ROWS_PER_COLUMN * 2 * horizon * len(every[0]):
                 return whole
