@@ -52,7 +52,9 @@ def test_the_posterior_against_quadrature():
     high = posterior.predict(fr.Dataset(u=u[:1], y=y[:1])).interval(0.9)[1][0, 0]
     assert (weights * stats.norm.cdf(high, b * u[0], np.sqrt(r))).sum() == pytest.approx(0.95)
     assert weights[b < posterior.intervals()["b0"][0]].sum() == pytest.approx(0.025, abs=0.002)
-    assert weights[r**0.5 < posterior.marginals.noise_interval()[1]].sum() == pytest.approx(0.975, abs=0.003)
+    assert weights[r**0.5 < posterior.marginals.noise_interval()[1]].sum() == pytest.approx(
+        0.975, abs=0.003
+    )
 
 
 @pytest.mark.parametrize("forgetting", [1, 0.9])
@@ -88,7 +90,9 @@ def test_two_outputs_with_a_gap_against_the_dense_recursion(forgetting):
 
 def test_a_coupled_plant():
     model = fr.BayesianARX(na=1, nb=1).fit(coupled()).model
-    np.testing.assert_allclose(model.gain(), np.linalg.solve(np.eye(2) - COUPLING, DRIVE), atol=0.02)
+    np.testing.assert_allclose(
+        model.gain(), np.linalg.solve(np.eye(2) - COUPLING, DRIVE), atol=0.02
+    )
 
 
 def test_a_constant_alone_gives_a_mean_and_a_variance():
@@ -102,7 +106,9 @@ def test_a_constant_alone_gives_a_mean_and_a_variance():
 def test_the_default_prior_does_not_inflate_clean_data(noise):
     data = white(noise=noise)
     expected = fr.ARX().fit(data).model.noise_variance
-    assert fr.BayesianARX().fit(data).model.noise_variance == pytest.approx(expected, rel=0.02, abs=0)
+    assert fr.BayesianARX().fit(data).model.noise_variance == pytest.approx(
+        expected, rel=0.02, abs=0
+    )
     tracked = fr.BayesianARX(forgetting=0.99).fit(data).model.noise_variance
     assert tracked == pytest.approx(noise**2, rel=0.3, abs=0)
     assert fr.BayesianARX(na=4, nb=4, structure="best").fit(data).names == ("a1", "a2", "b1", "b2")
@@ -208,7 +214,9 @@ def test_a_stream_resumes_to_the_result_of_one_pass(tmp_path):
 
 def test_a_stream_may_open_idle_and_far_from_zero():
     u = np.append(np.zeros(100), np.random.default_rng(0).normal(size=400))
-    y = lfilter([1], F, lfilter([0, 1, 0.5], [1], u) + 0.01 * np.random.default_rng(1).normal(size=500))
+    y = lfilter(
+        [1], F, lfilter([0, 1, 0.5], [1], u) + 0.01 * np.random.default_rng(1).normal(size=500)
+    )
     stream = fr.RecursiveARX(fr.BayesianARX())
     with pytest.raises(fr.FreerunError, match="no posterior until"):
         stream.posterior  # noqa: B018

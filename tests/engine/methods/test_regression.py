@@ -52,7 +52,8 @@ def test_weights_from_an_expression_or_a_channel():
 
 
 @pytest.mark.parametrize(
-    ("c", "d"), [([1, -0.8], [1]), ([1], [1, -1.2, 0.5, 0.1]), ([1, 0.5, 0.3], [1, -0.9]), ([1, 0.4], F)]
+    ("c", "d"),
+    [([1, -0.8], [1]), ([1], [1, -1.2, 0.5, 0.1]), ([1, 0.5, 0.3], [1, -0.9]), ([1, 0.4], F)],
 )
 def test_gls_is_exact_from_the_first_row(c, d):
     pulse = lfilter(c, d, np.eye(1, 3000)[0])
@@ -85,7 +86,10 @@ def test_iv_is_unbiased_under_coloured_noise_and_its_bars_hold(method):
 
 def test_the_reference_is_an_instrument_under_feedback():
     random = np.random.default_rng(0)
-    reference, noise = random.normal(size=20_000), lfilter([1, -0.8], [1], random.normal(size=20_000))
+    reference, noise = (
+        random.normal(size=20_000),
+        lfilter([1, -0.8], [1], random.normal(size=20_000)),
+    )
     y = lfilter([1], [1, -0.5], lfilter([0, 0.4], [1], reference) + 0.3 * noise)
     data = fr.Dataset(u=0.4 * (reference - y), y=y, extras={"r": reference})
     found = fr.IV(na=1, nb=1, instruments="r").fit(data)
@@ -103,7 +107,9 @@ def test_estimated_weights_and_their_bars():
     assert plain.standard_errors["b0"] == pytest.approx(0.194, rel=0.15)
 
 
-@pytest.mark.parametrize("method", [fr.WLS(), fr.SNRSubset(), fr.RGWLS(groups=10**6), fr.RGWLS(groups="ols")])
+@pytest.mark.parametrize(
+    "method", [fr.WLS(), fr.SNRSubset(), fr.RGWLS(groups=10**6), fr.RGWLS(groups="ols")]
+)
 def test_with_nothing_to_gain_it_is_arx(method):
     for data in (record(d=F), coupled(500)):
         np.testing.assert_allclose(method.fit(data).values, fr.ARX().fit(data).values, atol=2e-3)
@@ -172,7 +178,8 @@ def test_section_4_1():
 def test_example_3(gamma, low, high):
     sets, orders = [decay(gamma * e) for e in noises(100, 1000)], {"na": 1} | TEXTBOOK
     plain, grouped = (
-        mean_error(method, sets, -0.95) for method in (fr.ARX(**orders), fr.RGWLS(**orders, groups=100))
+        mean_error(method, sets, -0.95)
+        for method in (fr.ARX(**orders), fr.RGWLS(**orders, groups=100))
     )
     assert low < grouped / plain < high
 
@@ -182,7 +189,8 @@ def test_example_4():
     sets = [fr.Dataset(u=np.ones(1000), y=lfilter([1], F, x)) for x in forcings]
     orders = {"nb": 1} | TEXTBOOK
     plain, grouped = (
-        mean_error(method, sets, TRUTH[:3]) for method in (fr.ARX(**orders), fr.RGWLS(**orders, groups=0.1))
+        mean_error(method, sets, TRUTH[:3])
+        for method in (fr.ARX(**orders), fr.RGWLS(**orders, groups=0.1))
     )
     assert 0.34 < grouped / plain < 0.40
 

@@ -79,9 +79,15 @@ class Design(Value):
         `rests` has each channel's level before each experiment that starts at rest.
         """
         for i, rows in enumerate(data.rows):
-            rest = rests[i] if rests else None
-            past = np.full(len(self.centre), np.nan) if rest is None else rest
-            yield from self.blocks_after(np.tile(past, (self.reach, 1)), data.u[rows], data.y[rows])
+            u, y, rest = data.u[rows], data.y[rows], rests[i] if rests else None
+            if rest is not None:
+                yield from self.blocks_after(np.tile(rest, (self.reach, 1)), u, y)
+                continue
+            past = np.hstack([u[: self.reach], y[: self.reach]])
+            if len(past):
+                yield np.full((self.size, len(past)), np.nan)
+            if len(y) > self.reach:
+                yield from self.blocks_after(past, u[self.reach :], y[self.reach :])
 
     def blocks_after(self, past: Floats, u: Floats, y: Floats) -> Iterator[Floats]:
         """`past` is (reach, channels)."""

@@ -127,7 +127,12 @@ class Table:
         """A sandwich that allows for the errors' colour and for changes in their level."""
         if len(bread.singular) < self.size or len(matrix) <= self.size:
             return None
-        level = np.sqrt(self.noise_variance(errors, np.array([0, len(errors)])))
+        whole = np.array([0, len(errors)])
+        level = np.sqrt(self.noise_variance(errors, whole))
+        if np.ptp(level):
+            # The loud rows' share of the estimate's error would pass for colour in the quiet ones.
+            errors = residuals(matrix, self.solve(matrix * (level.min() / level)[:, None]))
+            level = np.sqrt(self.noise_variance(errors, whole))
         typical = float(level.mean())
         parts = [Dense(matrix * (level / typical)[:, None]), *self._pins]
         meat = bread if np.ptp(level) == 0 else factorise(parts, progress=self.progress)
