@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from freerun.core import Floats
 from freerun.methods.continuous.candidate import Candidate
 from freerun.methods.continuous.forms import Form, Lags, Parameter
 from freerun.methods.continuous.uncertainty import parameter_covariance

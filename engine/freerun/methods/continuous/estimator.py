@@ -19,6 +19,7 @@ from freerun.numerics.colour import autoregression
 from freerun.numerics.realisation import roots_in_s
 
 _SEARCH_NOISE, _MOST_NOISE = 4, 20  # orders of the noise model
+_UNSEEN_SWING = 25.0  # the evidence that an oscillation needs if no period of it is recorded
 _WANDERING = -0.9  # the noise model's first coefficient, to start from
 
 
@@ -56,7 +57,9 @@ def _preferring(task: Task, integrator: bool) -> Task:
 
 
 def _refuse_too_few_samples(task: Task) -> None:
-    forms: dict[int, Form] = {j: Routh(menu.searched[0], menu.scales) for j, menu in task.menus.items()}
+    forms: dict[int, Form] = {
+        j: Routh(menu.searched[0], menu.scales) for j, menu in task.menus.items()
+    }
     problem = Problem(task.record, forms, Progress())
     if problem.spare_rows < 4:
         raise FreerunError(
@@ -152,6 +155,12 @@ def _finish(task: Task, found: Candidate, progress: Progress) -> Candidate:
     found = Candidate.fitted(record, branches, common, *effort)
     if not np.isfinite(found.loss):
         raise FreerunError(f"These limits make the model of '{task.name}' unstable. Loosen them.")
+    for j, branch in found.branches.items():
+        real = replace(branch.shape, underdamped=False)
+        if real in task.menus[j].shapes and _never_swings(branch):
+            lags = Branch.near(Lags(real, branch.form.scales), *branch.fraction, branch.delay)
+            other = Candidate.fitted(record, found.branches | {j: lags}, found.common, *effort)
+            found = found if found.evidence_against(other) > _UNSEEN_SWING else other
     ordered = {j: _ordered(branch) for j, branch in found.branches.items()}
     if any(ordered[j].theta is not branch.theta for j, branch in found.branches.items()):
         theta = np.concatenate([*(branch.theta for branch in ordered.values()), found.common])
@@ -165,6 +174,12 @@ def _written(branch: Branch, menu: Menu, form: type[Form]) -> Branch:
     if shape not in menu.shapes:
         shape = replace(shape, underdamped=not shape.underdamped)
     return Branch.near(form(shape, menu.scales), numerator, denominator, branch.delay)
+
+
+def _never_swings(branch: Branch) -> bool:
+    """It is underdamped, but the record is over before one period is."""
+    frequency = roots_in_s(branch.fraction[1]).imag.max(initial=0)
+    return branch.shape.underdamped and frequency * branch.form.scales.record < 2 * np.pi
 
 
 def _ordered(branch: Branch) -> Branch:

@@ -31,7 +31,7 @@ def may_integrate(settling: Candidate) -> bool:
         return True
     common = np.append(0, settling.common[1:])
     other = Candidate.fitted(problem.record, branches | moved, common, problem.progress, *SCREENING)
-    outlasts = all(branches[j].slowest > branches[j].form.scales.record for j in moved)
+    outlasts = all(_outlasts(branches[j]) for j in moved)
     return outlasts or settling.evidence_against(other, wary=False) < _PLAINLY_SETTLES
 
 
@@ -41,7 +41,7 @@ def with_hint(menu: Menu, settling: Branch | None) -> Menu:
 
 
 def does_integrate(settling: Candidate, integrating: Candidate) -> bool:
-    """The data must refute lags that would settle within the record, and not ask for slower ones.
+    """Where a lag within the record fits, the data must refute it; and never ask for a slower one.
 
     All are judged on the same rows and with the same kind of noise model.
     """
@@ -52,14 +52,19 @@ def does_integrate(settling: Candidate, integrating: Candidate) -> bool:
     def refitted(branches: dict[int, Branch]) -> Candidate:
         return Candidate.fitted(problem.record, branches, common, problem.progress, *SCREENING)
 
-    leaky = refitted({j: _leaking(branch) for j, branch in integrating.branches.items()})
-    if integrating.evidence_against(leaky) < _REFUTES:
-        return False
+    drifts = any(map(_is_integrator_with_drift, settling.branches.values()))
+    if not drifts and not any(map(_outlasts, settling.branches.values())):
+        leaky = refitted({j: _leaking(branch) for j, branch in integrating.branches.items()})
+        if integrating.evidence_against(leaky) < _REFUTES:
+            return False
     again = refitted(settling.branches)
-    needed = _EACH_PARAMETER * (1 + max(int(again.problem.free.sum() - problem.free.sum()), 1))
-    if any(map(_is_integrator_with_drift, settling.branches.values())):
-        needed = _OVERWHELMING
+    added = max(int(again.problem.free.sum() - problem.free.sum()), 1)
+    needed = _OVERWHELMING if drifts else _EACH_PARAMETER * (1 + added)
     return again.evidence_against(integrating) < needed
+
+
+def _outlasts(branch: Branch) -> bool:
+    return branch.slowest > branch.form.scales.record
 
 
 def _leaking(branch: Branch) -> Branch:

@@ -14,7 +14,7 @@ from freerun.methods.continuous.forms import Scales
 from freerun.methods.continuous.options import ContinuousOptions
 from freerun.methods.continuous.segments import Record
 from freerun.methods.dynamic.estimate import Estimate
-from freerun.methods.dynamic.method import SLIGHT_DOUBT
+from freerun.methods.dynamic.method import GRAVE_DOUBT, SLIGHT_DOUBT
 from freerun.methods.dynamic.search import rival
 from freerun.methods.dynamic.setting import Setting
 
@@ -38,13 +38,12 @@ class ContinuousMethod(ContinuousOptions):
         if (data.u[0] == lowest).all() or setting.rests[0] is None:
             return None
         found = guess._estimate(replace(setting, doubts_rest=True), progress)
-        if found.doubt_of_rest > SLIGHT_DOUBT:
-            return None
         note = guessed_start(data.inputs, lowest)
         fit = guess._as_fit(setting, replace(found, diagnostics=(*found.diagnostics, note)))
-        # A wrong start can also hide in a larger structure.
-        hidden = len(fit.names) > len(free.names) and fit.criteria.bic > free.criteria.bic
-        return None if hidden else fit
+        # Whichever start needs the larger structure is using it to cover for a mistake.
+        extra = len(fit.names) - len(free.names)
+        doubtful = found.doubt_of_rest > (GRAVE_DOUBT if extra < 0 else SLIGHT_DOUBT)
+        return None if doubtful or (extra > 0 and fit.criteria.bic > free.criteria.bic) else fit
 
     def _estimate(self, setting: Setting, progress: Progress) -> Estimate:
         data, fits, rivals = setting.data, [], []

@@ -15,7 +15,8 @@ from freerun.numerics.regressors import runs_of
 # Of a stretch's first error, which has no past to be predicted from. It ties down the level
 # where the noise wanders so slowly that the other errors hardly see a constant.
 _FIRST_WEIGHT = 0.1
-_OPENING = 20_000  # rows that tell whether a stretch opens as a step test
+_STEP_TEST, _OPENING = 60, 20_000  # the fewest and the most rows that show a step test
+_MOVED = 0.2  # of an input's spread
 _HELD = 0.98  # the share of an input's variance that its means over blocks must keep
 
 
@@ -82,11 +83,13 @@ class Record:
         y[~scored] = 0
         if stretch.rest is not None:
             before = ((stretch.rest - centre) / spread)[1:].tolist()
-        elif is_step_test(opening := np.array([x[:_OPENING] for x in u]).T):
-            # Whatever else is unknown, nothing may be lost of the rows before the first step.
+        elif len(y) >= _STEP_TEST and is_step_test(
+            opening := np.array([x[:_OPENING] for x in u]).T
+        ):
+            # The inputs held before the record too, and the rows after the first step are precious.
             before = opening[0].tolist()
-            moved = np.abs(opening[: 2 * self.lead + 1] - opening[0]).max(axis=1) > 0.2
-            scored[: moved.argmax() // 2 if moved.any() else self.lead] = False
+            moved = np.abs(opening[: self.lead] - opening[0]).max(axis=1, initial=0) > _MOVED
+            scored[: moved.argmax() if moved.any() else self.lead] = False
         else:
             before = [0.0] * len(u)
             scored[: self.lead] = False

@@ -9,7 +9,7 @@ from freerun.methods.dynamic.findings import diagnose
 from freerun.methods.dynamic.options import DynamicOptions
 from freerun.methods.dynamic.setting import Demands, Setting
 
-SLIGHT_DOUBT = 5
+SLIGHT_DOUBT, GRAVE_DOUBT = 5, 100  # of a start at rest; see `search.Rival`
 
 
 class DynamicMethod(DynamicOptions):
@@ -60,6 +60,6 @@ def _refutes_rest(doubt: float, data: Dataset) -> bool:
     A step test holds by design, and it needs the rest to pin its gain. A free state would also
     soak up a real rig's model error there, so the evidence must be overwhelming.
     """
-    return doubt > 100 or (
+    return doubt > GRAVE_DOUBT or (
         doubt > SLIGHT_DOUBT and not all(is_step_test(data.u[rows]) for rows in data.rows)
     )
