@@ -37,7 +37,9 @@ class Results(Value):
     @classmethod
     def empty(cls, study: Study) -> Self:
         none = np.empty((0, len(study.estimators)))
-        return cls(study=study, figures=(), table=none[..., None][..., :0], messages=(), failed=none)
+        return cls(
+            study=study, figures=(), table=none[..., None][..., :0], messages=(), failed=none
+        )
 
     @property
     def runs(self) -> int:

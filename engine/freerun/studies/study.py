@@ -43,7 +43,9 @@ def setting_text(value: Any) -> str:
     if isinstance(value, Part):
         return value.name()
     if isinstance(value, dict):
-        return " ".join(f"{key}={setting_text(v)}".removeprefix("kind=") for key, v in value.items())
+        return " ".join(
+            f"{key}={setting_text(v)}".removeprefix("kind=") for key, v in value.items()
+        )
     if isinstance(value, tuple):
         return f"({format_option(value)})"
     return "none" if value is None else format_option(value)
@@ -121,7 +123,9 @@ class Study(Composite):
                 fit = method.fit(draw.data, progress)
                 attempt = Attempt(case.truth, case.design, draw, method, fit)
                 with np.errstate(all="ignore"):
-                    outcomes.append({k: v for m in self._measures for k, v in m.take(attempt).items()})
+                    outcomes.append(
+                        {k: v for m in self._measures for k, v in m.take(attempt).items()}
+                    )
             except (Cancelled, MemoryError):
                 raise
             except FreerunError as error:
