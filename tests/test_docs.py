@@ -9,6 +9,7 @@ RUNNABLE = [
     "docs/python.md",
     "docs/preparation.md",
     "docs/sessions.md",
+    "docs/continuous.md",
     "docs/exploring.md",
 ]
 

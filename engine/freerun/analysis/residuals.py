@@ -68,7 +68,9 @@ def residual_test(validation: Validation) -> ResidualTest:
         signals = (errors[i], inputs[j], known[i], _SIGNIFICANT / len(pairs))
         name = data.inputs[j].name
         # An input that opposes the error in the same sample is a controller's answer to it.
-        first = int(isinstance(model, Linear) and cross[reach, i, j] * model.gain()[i, j] < 0)
+        first = int(
+            isinstance(model, Linear) and cross[reach, i, j] * np.sign(model.gain()[i, j]) < 0
+        )
         early = range(first, min(delays[i, j], reach + 1))
         if _explains(*signals, early, range(delays[i, j], reach + 1)):
             verdict, advice = "delay too long?", _EARLY.format(name)
