@@ -112,8 +112,8 @@ def cluster(address: str) -> Iterator[Executor]:
     except ImportError:
         raise FreerunError("A cluster needs Dask: pip install 'freerun[dask]'.") from None
     try:
-        client = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
+        client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise FreerunError(f"There is no Dask scheduler at {address} ({error}).") from None
     with client:
-        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+        yield client.get_executor(pure=False)

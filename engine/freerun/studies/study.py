@@ -109,6 +109,10 @@ class Study(Composite):
         """The runs of all cases."""
         return self.runs * len(self.cases)
 
+    def is_like(self, other: "Study") -> bool:
+        """Whether it is the same but for the number of runs, so that the two share their runs."""
+        return self.model_copy(update={"runs": other.runs}) == other
+
     def random(self, run: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(run,)))
 
