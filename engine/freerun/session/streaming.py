@@ -57,7 +57,10 @@ class RecursiveARX:
                 "stream with that fit's method."
             )
         if method.input_before is not None or method.initial_state == "rest":
-            raise FreerunError("A stream has no start at rest. Feed the resting samples instead.")
+            raise FreerunError(
+                "A stream has no start at rest. Drop initial_state and input_before, and feed "
+                "the resting samples instead."
+            )
         (u, ins), (y, outs) = _side(inputs), _side(outputs)
         data = Dataset(u=u, y=y, inputs=ins, outputs=outs, sample_time=sample_time)
         channels = u.shape[1] + y.shape[1]

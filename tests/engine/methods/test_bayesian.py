@@ -12,7 +12,7 @@ import freerun as fr
 from freerun.analysis.charts.subjects import ALL, Subject
 from freerun.analysis.details import charts_of, tables_of
 from freerun.numerics.subsets import Evidence
-from plants import COUPLING, DRIVE, F, coupled, names, record
+from plants import COUPLING, DRIVE, F, coupled, names, record, step_test
 
 TRUTH = np.array([-1.5, 0.7, 1, 0.5])
 TRUE_TERMS = ("y(t-1)", "y(t-2)", "u(t-1)", "u(t-2)")
@@ -194,6 +194,18 @@ def test_standard_errors_allow_for_coloured_noise():
     fit, plain = (method(na=0).fit(data) for method in (fr.BayesianARX, fr.ARX))
     assert "posterior-assumes-white" in names(fit)
     assert fit.standard_errors == pytest.approx(plain.standard_errors, rel=0.1)
+
+
+def test_heaters_idle_at_room_temperature(shared):
+    data = fr.read(shared / "data/tclab/two_heaters.txt").dataset([2, 3], [4, 5])
+    for method in (fr.BayesianARX(), fr.IV(), fr.WLS(), fr.RGWLS()):
+        np.testing.assert_allclose(method.fit(data).model.simulate(np.zeros((50, 2))), 20.5, atol=2)
+
+
+def test_forgetting_says_when_it_has_lost_the_input():
+    method = fr.BayesianARX(na=1, nb=1, forgetting=0.95)
+    assert "forgotten-input" in names(method.fit(step_test()))
+    assert "forgotten-input" not in names(method.fit(changing()))
 
 
 def test_a_stream_resumes_to_the_result_of_one_pass(tmp_path):

@@ -5,30 +5,31 @@ import numpy as np
 from freerun.analysis.charts.description import Axis, Chart, Line, Offer, Plot, Points, Rule
 from freerun.analysis.charts.subjects import Channels, Subject
 from freerun.analysis.details.presenter import Presenter, TextTable
+from freerun.core import Floats
 from freerun.methods.base import Fit
 from freerun.methods.bayesian.details import ForgettingChoice, Subsets
 
-_DRAWN, _LISTED, _MOST_CHANNELS = 12, 8, 4
+_DRAWN, _LISTED, _MOST_CHANNELS = 10, 8, 3
 
 
 def _subsets(found: Subsets, subject: Subject, _channels: Channels) -> Chart:
     count = min(len(found.members), _DRAWN)
     ranks, percent = np.arange(1.0, count + 1), 100 * found.probabilities[:count]
     methods = [found.method_for(rank) for rank in range(count)]
-    ranking = Plot(
-        Axis("Rank of the subset", link="rank"),
-        Axis("Probability (%)"),
-        (
-            Rule("y", 0.0, colour="guide"),
-            Line(ranks, percent, colour=subject.colour),
-            Points(ranks, percent, "ring", colour=subject.colour),
-        ),
-        "Subsets",
-        offers=tuple(map(Offer, ranks.tolist(), percent.tolist(), methods)),
-    )
+    decibels = 10 * np.log10(np.maximum(percent / percent[0], 1e-30))
+    by_rank = Axis("Rank of the subset")
+
+    def ranking(label: str, heights: Floats) -> Plot:
+        marks = (
+            Line(ranks, heights, colour=subject.colour),
+            Points(ranks, heights, "ring", colour=subject.colour),
+        )
+        offers = tuple(map(Offer, ranks.tolist(), heights.tolist(), methods))
+        return Plot(by_rank, Axis(label), marks, offers=offers)
+
     sources, lags = np.array(found.design.lags, float).T
     channels = found.design.inputs + found.design.outputs
-    members, inclusion = [], []
+    members, inclusion = [ranking("Probability (%)", percent)], [ranking("Odds (dB)", decibels)]
     for source in list(dict.fromkeys(sources.astype(int).tolist()))[:_MOST_CHANNELS]:
         own, name = sources == source, channels[source].name
         taken = [(r, k) for r in range(count) for k in found.members[r] if own[k]]
@@ -39,7 +40,7 @@ def _subsets(found: Subsets, subject: Subject, _channels: Channels) -> Chart:
             Points(x, y, "ring", colour=subject.colour, label="in the subset"),
         )
         offers = tuple(Offer(a, b, methods[int(a) - 1]) for a, b in zip(*grid, strict=True))
-        members.append(Plot(ranking.x, Axis(f"Lag of {name}"), marks, offers=offers))
+        members.append(Plot(by_rank, Axis(f"Lag of {name}"), marks, offers=offers))
         heights = 100 * found.inclusion[own]
         stems = np.column_stack([0 * heights, heights, np.nan * heights]).ravel()
         chances = (
@@ -49,7 +50,8 @@ def _subsets(found: Subsets, subject: Subject, _channels: Channels) -> Chart:
         )
         inclusion.append(Plot(Axis(f"Lag of {name} (samples)"), Axis("Inclusion (%)"), chances))
     caption = f"{_basis(found)} Click a subset to fit it."
-    return Chart.grid([[ranking], *zip(members, inclusion, strict=True)], caption)
+    caption += " The tables have the other channels." * (len(set(sources)) > _MOST_CHANNELS)
+    return Chart.grid([members, inclusion], caption)
 
 
 def _basis(found: Subsets) -> str:

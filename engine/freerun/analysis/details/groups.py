@@ -15,6 +15,7 @@ from freerun.methods.regression.subset import SnrGroups
 
 _COLOURS = 8
 _MOST_POINTS = 6000
+_WORST = 2
 
 
 def _shown(labels: Floats) -> Integers:
@@ -63,7 +64,7 @@ def _groups(found: Groups, subject: Subject, channels: Channels) -> Chart:
 
 
 def _choice(found: GroupChoice, subject: Subject, _channels: Channels) -> Chart:
-    counts, errors = np.array(found.groups, float), found.errors
+    counts, errors = np.array(found.groups, float), np.minimum(found.errors, _WORST)
     chosen = counts == found.chosen
     marks: list[Mark] = [
         Rule("y", 1.0, colour="guide", label="ordinary least squares"),
@@ -78,7 +79,7 @@ def _choice(found: GroupChoice, subject: Subject, _channels: Channels) -> Chart:
         Offer(count, error, found.method.replace(groups=count))
         for count, error in zip(found.groups, errors.tolist(), strict=True)
     )
-    y = Axis("Free-run error, relative", limits=(0.0, 3.0))
+    y = Axis(f"Free-run error, relative (cut off at {_WORST})")
     caption = "Free runs on estimation data. Click a point to fit that number of groups."
     return Chart.grid([[Plot(Axis("Groups", log=True), y, tuple(marks), offers=offers)]], caption)
 
@@ -111,7 +112,7 @@ def _subset(found: SnrGroups, subject: Subject, channels: Channels) -> Chart:
         )
         plots.append([Plot(axis, Axis(output.label), marks)])
     known = np.isfinite(found.expected_errors)
-    counts = np.flatnonzero(known) + 1.0
+    counts = np.flatnonzero(known).astype(float) + 1
     errors = 20 * np.log10(found.expected_errors[known] + 1e-300)
     path = (
         Rule("x", found.kept[-1] + 1, colour=subject.colour),

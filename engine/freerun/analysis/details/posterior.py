@@ -108,9 +108,16 @@ def _predictions(found: Posterior, subject: Subject, channels: Channels) -> Char
             Line(time, mean, dashed=True, colour=subject.colour, label="1-step prediction"),
         )
         plots.append(Plot(axis, Axis(output.label, limits=around(y, 0.5)), marks))
-        inside = np.count_nonzero((low[:, i] <= y) & (y <= high[:, i]))
-        shares.append(f"{100 * inside / max(np.count_nonzero(np.isfinite(y + mean)), 1):.1f} %")
-    caption = f"Student-t intervals on the scored range, which hold {', '.join(shares)} of it."
+        about_zero = (
+            Band(time, low[:, i] - mean, high[:, i] - mean, colour=subject.colour),
+            Line(time, y - mean, colour="measured"),
+        )
+        plots.append(Plot(axis, Axis(with_unit("1-step error", output.unit)), about_zero))
+        inside, known = (low[:, i] <= y) & (y <= high[:, i]), np.isfinite(y + mean)
+        shares.append(f"{100 * inside.sum() / (known.sum() or 1):.1f} %")
+    caption = (
+        f"Student-t intervals on the scored range. They hold {', '.join(shares)} of the samples."
+    )
     return Chart.wrapped(plots, 1, caption)
 
 

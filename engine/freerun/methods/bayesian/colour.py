@@ -13,6 +13,7 @@ from freerun.numerics.least_squares import Factors
 
 _CHANCE = 1e-5
 _MATTERS = 0.02  # of the errors' variance, explained by their own past
+_ROUNDING = 1e-20  # of an output's variance
 _REMEMBERED = 1e-6  # rows with less weight are left out
 
 
@@ -47,16 +48,18 @@ def allow_for_colour(
     from scipy.special import chdtrc
 
     design, colours, coloured = record.design, [], []
-    for output, column in zip(design.outputs, errors.T, strict=True):
+    posterior = recursion.posterior()
+    for i, (column, spread) in enumerate(zip(errors.T, design.output_spread, strict=True)):
         known = column[~np.isnan(column)]
         tail, share = autoregression([known])
         colours.append((tail, share))
         evidence = -min(len(known), 2048) * np.log(share)
-        if share < 1 - _MATTERS and chdtrc(len(tail), evidence) < _CHANCE:
-            coloured.append(output.name)
+        matters = share < 1 - _MATTERS and posterior.noise_covariance[i, i] > _ROUNDING * spread**2
+        if matters and chdtrc(len(tail), evidence) < _CHANCE:
+            coloured.append(design.outputs[i].name)
     if not coloured:
         return None
-    rows, posterior = _Remembered(record, recursion.forgetting), recursion.posterior()
+    rows = _Remembered(record, recursion.forgetting)
     count, kept, prior = design.regressors, design.has_constant, recursion.prior
     ones, inverse = np.ones(count), posterior.inverse
     factors = Factors(0.0, len(rows), ones, inverse, ones)

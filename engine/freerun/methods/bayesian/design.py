@@ -73,21 +73,28 @@ class Design(Value):
         own = [(1 if channel < inputs else -1) / self.spread[channel] for channel, _ in self.lags]
         return np.outer([1.0] * self.has_constant + own, self.output_spread)
 
-    def blocks(self, data: Dataset, rests: list[Floats | None] | None = None) -> Iterator[Floats]:
+    def blocks(
+        self, data: Dataset, rests: list[Floats | None] | None = None, anchor: float = 0.0
+    ) -> Iterator[Floats]:
         """A row for each sample, in pieces of (columns, rows), with NaN where a value is unknown.
 
-        `rests` has each channel's level before each experiment that starts at rest.
+        `rests` has each channel's level before each experiment that starts at rest. With an
+        `anchor`, such an experiment's first row is the equation at rest, times that weight.
         """
         for i, rows in enumerate(data.rows):
             u, y, rest = data.u[rows], data.y[rows], rests[i] if rests else None
-            if rest is not None:
-                yield from self.blocks_after(np.tile(rest, (self.reach, 1)), u, y)
-                continue
-            past = np.hstack([u[: self.reach], y[: self.reach]])
-            if len(past):
-                yield np.full((self.size, len(past)), np.nan)
-            if len(y) > self.reach:
-                yield from self.blocks_after(past, u[self.reach :], y[self.reach :])
+            if rest is None:
+                past, first = np.hstack([u[: self.reach], y[: self.reach]]), min(self.reach, len(y))
+                opening = np.full((self.size, first), np.nan)
+            else:
+                past, first = np.tile(rest, (self.reach, 1)), int(anchor > 0)
+                steady = np.append((rest - self.centre) / self.spread, 1)[self._columns[:, :first]]
+                opening = anchor * steady
+                past = np.vstack([past, np.hstack([u[:first], y[:first]])])[first:]
+            if first:
+                yield opening
+            if len(y) > first:
+                yield from self.blocks_after(past, u[first:], y[first:])
 
     def blocks_after(self, past: Floats, u: Floats, y: Floats) -> Iterator[Floats]:
         """`past` is (reach, channels)."""

@@ -5,19 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from freerun.core import Diagnostic, Floats, FreerunError, Progress, Value
-from freerun.data.dataset import Dataset
-from freerun.methods.base import Fit
 from freerun.methods.bayesian.colour import allow_for_colour
-from freerun.methods.bayesian.details import ForgettingChoice, Subsets
+from freerun.methods.bayesian.details import ForgettingChoice, Subsets, Trajectory
 from freerun.methods.bayesian.options import BayesianOptions
 from freerun.methods.bayesian.passes import Record
 from freerun.methods.bayesian.posterior import Posterior
 from freerun.methods.bayesian.recursion import Recursion
 from freerun.methods.dynamic.estimate import Estimate, Parameters
 from freerun.methods.dynamic.setting import Setting
+from freerun.methods.polynomial.estimator import doubt_of_rest
 from freerun.numerics.subsets import Evidence
 
 _RANKED = 20
+_FADED = 10  # times the narrowest that a parameter's interval has been
 _FACTORS = (0.8, 0.9, *(round(1 - k / 10**n, n) for n in range(2, 7) for k in (5, 3, 2, 1)))
 
 
@@ -33,12 +33,6 @@ class BayesianARX(BayesianOptions):
 
     def label_for(self, has_inputs: bool) -> str:
         return super().label_for(has_inputs).replace("Bayesian", "Bayesian ")
-
-    def _fit(self, data: Dataset, progress: Progress) -> Fit:
-        # The posterior is conditional on the first samples, unless the user says what came before.
-        if self.initial_state == "auto" and self.input_before is None:
-            return self.replace(initial_state="estimate")._fit(data, progress)
-        return super()._fit(data, progress)
 
     def _estimate(self, setting: Setting, progress: Progress) -> Estimate:
         progress.report(0, "setting the prior")
@@ -62,7 +56,12 @@ class BayesianARX(BayesianOptions):
                 return replace(found, resolved=best.fields(), details=(*found.details, subsets))
             details.append(subsets)
         estimate = self._conclude(record, recursion, posterior, surprises)
-        return replace(estimate, details=(trajectory, posterior, *details))
+        return replace(
+            estimate,
+            doubt_of_rest=doubt_of_rest(self, setting, progress) if record.design.lags else 0.0,
+            details=(trajectory, posterior, *details),
+            diagnostics=(*estimate.diagnostics, *_check_memory(trajectory)),
+        )
 
     def _conclude(
         self, record: Record, recursion: Recursion, posterior: Posterior, surprises: Floats | None
@@ -126,3 +125,19 @@ class BayesianARX(BayesianOptions):
             exact=ranked.exact,
             method=self.replace(prior_weight=weight),
         )
+
+
+def _check_memory(path: Trajectory) -> list[Diagnostic]:
+    """Whether forgetting has lost an input's effect since that input last moved."""
+    design, count = path.design, len(path.design.lags)
+    widths = path.marginals.scales[:, :count] / np.sqrt(path.marginals.noise_variance[:, :1])
+    faded = zip(design.lags, widths[-1] > _FADED * widths.min(axis=0), strict=True)
+    inputs = [channel for (channel, _), lost in faded if lost and channel < len(design.inputs)]
+    if not inputs:
+        return []
+    message = (
+        f"Input '{design.inputs[inputs[0]].name}' hardly moves in the last samples, so forgetting "
+        "has lost its effect, and the final model's gain means little. Raise forgetting, or end "
+        "the range while the input still moves."
+    )
+    return [Diagnostic(name="forgotten-input", message=message)]

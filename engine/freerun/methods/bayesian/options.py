@@ -1,6 +1,6 @@
 """The options of Bayesian ARX, and the design and the prior that they set."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, FiniteFloat, model_validator
@@ -21,6 +21,7 @@ _Positive = Annotated[float, Field(gt=1e-100, lt=1e100)]
 
 class BayesianOptions(PolynomialOptions):
     orders = ("na", "nb", "nk")
+    coupled: ClassVar[bool] = True  # all outputs share their regressors
 
     na: NA = 2
     nb: NB = 2
@@ -84,7 +85,7 @@ class BayesianOptions(PolynomialOptions):
         design = Design(
             inputs=data.inputs,
             outputs=data.outputs,
-            sample_time=data.sample_time,
+            sample_time=data.sample_time or 1.0,
             time_unit=data.time_unit,
             lags=tuple(lags),
             # That of all the candidates, so that subsets are fitted to the same rows.
@@ -146,6 +147,6 @@ def _restricted(design: Design, terms: list[str]) -> Design:
 
 def rough_fit(root: Floats, rows: float, regressors: int) -> tuple[Floats, Floats]:
     """Least squares on rows, or on a root that stands for them: the estimate and the variances."""
-    theta = np.linalg.lstsq(root[:, :regressors], root[:, regressors:], rcond=1e-12)[0]
+    theta = np.asarray(np.linalg.lstsq(root[:, :regressors], root[:, regressors:], 1e-12)[0], float)
     errors = root[:, regressors:] - root[:, :regressors] @ theta
     return theta, (errors**2).sum(axis=0) / max(rows - regressors, 1) + 1e-26

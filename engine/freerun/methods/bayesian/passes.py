@@ -10,6 +10,7 @@ from freerun.methods.bayesian.options import BayesianOptions, rough_fit
 from freerun.methods.bayesian.posterior import Marginals
 from freerun.methods.bayesian.recursion import Recursion
 from freerun.methods.dynamic.setting import Setting
+from freerun.methods.polynomial.problem import anchor_weight
 
 _POINTS = 500  # along a trajectory
 _WORK = 200_000_000  # multiplications between two looks at the progress
@@ -23,12 +24,19 @@ class Record:
         self.design = method.design(data, frame, setting.knows_gain)
         rests = {rows.start: rest for rows, rest in zip(setting.rows, setting.rests, strict=True)}
         self._rests = [rests.get(rows.start) for rows in data.rows]
+        self._anchor = 0.0
+        if method.na and any(rest is not None for rest in self._rests):
+            # As in ARX, a start at rest counts as one measurement of the steady output.
+            design, inputs = self.design, len(data.inputs)
+            own = np.array([channel >= inputs for channel, _ in design.lags], bool)
+            past = self.rough_fit(locally=False)[0][design.has_constant :][own]
+            self._anchor = anchor_weight(past.ravel(), coupled=len(data.outputs) > 1)
 
     def blocks(self, progress: Progress | None = None) -> Iterator[Floats]:
         """A row for each sample, as (columns, rows)."""
         data, done = self.setting.data, 0
         most = max(_WORK // self.design.size**3, 64)
-        for whole in self.design.blocks(data, self._rests):
+        for whole in self.design.blocks(data, self._rests, self._anchor):
             for start in range(0, whole.shape[1], most):
                 (progress or self._quiet).report(done / len(data), "updating the posterior")
                 yield (block := whole[:, start : start + most])
@@ -66,12 +74,13 @@ class Record:
         design, samples = self.design, len(self.setting.data)
         every = -(-samples // min(_POINTS, max(5_000_000 // design.size**2, 100)))
         forecast, done = recursion.forgetting < 1, 0
-        rows, roots, degrees, surprises = [], [], [], []
+        rows: list[Floats] = []
+        roots, degrees, surprises = [], [], []
         for block in self.blocks(progress):
             step = recursion.feed(block, every, forecast)
             # A block's first row has a snapshot, which is not needed if one was taken just before.
             skip = int(bool(rows) and -done % every >= block.shape[1])
-            rows.append(np.arange(done, done + block.shape[1], every)[skip:])
+            rows.append(np.arange(done, done + block.shape[1], every, dtype=float)[skip:])
             roots.append(step.snapshots[skip:].copy())
             degrees.append(step.degrees[::every][skip:])
             surprises += [step.surprises] if forecast else []

@@ -32,6 +32,13 @@ def estimate(method: PolynomialOptions, setting: Setting, progress: Progress) ->
     return conclude(method, Plan(setting, [sources for _, sources in layouts]), equations)
 
 
+def doubt_of_rest(method: PolynomialOptions, setting: Setting, progress: Progress) -> float:
+    """As least squares sees it, for the methods that solve the same equation another way."""
+    if not setting.doubts_rest or all(rest is None for rest in setting.rests):
+        return 0.0
+    return estimate(method, setting, progress.silent()).doubt_of_rest
+
+
 def conclude(method: PolynomialOptions, plan: Plan, equations: list[Equation]) -> Estimate:
     inputs, outputs = len(plan.setting.data.inputs), len(equations)
     model = assemble(plan, equations)

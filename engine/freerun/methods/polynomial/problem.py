@@ -109,9 +109,10 @@ class Problem:
         A free run does that by itself, but an equation with past outputs sees only A(1) times the
         mismatch, which for a slow plant is next to nothing. Returns whether the problem changed.
         """
-        if self.structure.own_past is None or all(s.free_state for s in self.segments):
+        own = self.structure.own_past
+        if own is None or all(s.free_state for s in self.segments):
             return False
-        self._anchor = anchor_weight(self.structure, theta)
+        self._anchor = anchor_weight(theta[own], self.structure.is_coupled)
         self._evaluated_at = b""
         return True
 
@@ -149,13 +150,12 @@ class Problem:
         return pieces
 
 
-def anchor_weight(structure: Structure, theta: Floats) -> float:
+def anchor_weight(own_past: Floats, coupled: bool) -> float:
     """1 / A(1), which turns an equation's error at rest into the error of the steady output."""
-    if structure.own_past is None:
+    if not len(own_past):
         return 0.0
     # Coupled outputs may be slow together though each is quick alone, so hold those firmly.
-    coupled = sum(term.is_output for term in structure.terms) > 1
-    return 1 / max(0 if coupled else abs(1 - float(theta[structure.own_past].sum())), 1e-4)
+    return 1 / max(0 if coupled else abs(1 - float(own_past.sum())), 1e-4)
 
 
 def scored_runs(structure: Structure, stretch: Stretch, settling: int) -> Integers:

@@ -71,6 +71,10 @@ class Structure:
         return [j for j, term in enumerate(self.terms) if not term.is_output]
 
     @property
+    def is_coupled(self) -> bool:
+        return sum(term.is_output for term in self.terms) > 1
+
+    @property
     def own_past(self) -> slice | None:
         """Where 1 - A lies, if the equation has an A."""
         found = (b for t, b in zip(self.terms, self.b, strict=True) if t.source == 0)

@@ -14,7 +14,7 @@ from freerun.methods.dynamic.estimate import Estimate
 from freerun.methods.dynamic.setting import Setting
 from freerun.methods.polynomial.assembly import Plan
 from freerun.methods.polynomial.equation import Equation
-from freerun.methods.polynomial.estimator import conclude, layout
+from freerun.methods.polynomial.estimator import conclude, doubt_of_rest, layout
 from freerun.methods.polynomial.options import NA, NB, NK, PolynomialOptions
 from freerun.methods.regression.table import Table
 
@@ -62,7 +62,7 @@ class RegressionMethod(PolynomialOptions):
         return replace(
             estimate,
             label=f"{estimate.label} {found.remark}".strip(),
-            doubt_of_rest=max(table.doubt_of_rest() for table in tables),
+            doubt_of_rest=doubt_of_rest(self, setting, progress),
             has_errors=found.has_errors,
             resolved=found.resolved,
             details=tuple(found.details),

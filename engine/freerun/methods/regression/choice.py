@@ -37,6 +37,7 @@ class Referee:
         self._plan, self._size = plan, tables[0].size
         self._trial = own_trial(data, tuple(rests.get(rows.start) for rows in data.rows))
         self._plain = self._errors([table.equation(table.plain, None) for table in tables])
+        self._rounding = 1e-18 * len(data) * setting.seen.spread[inputs:] ** 2
         self._ratios: dict[int, float] = {}
         self._best: tuple[float, int | None, list[Floats]] = (1.0, None, self._plain)
         self.objection = ""
@@ -46,7 +47,8 @@ class Referee:
     def judge(self, groups: int, equations: list[Equation]) -> None:
         errors = self._errors(equations)
         with np.errstate(all="ignore"):
-            ratios = [(e @ e) / (p @ p) for e, p in zip(errors, self._plain, strict=True)]
+            each = zip(errors, self._plain, self._rounding, strict=True)
+            ratios = [(e @ e + floor) / (p @ p + floor) for e, p, floor in each]
             ratio = float(np.nan_to_num(np.prod(ratios) ** (0.5 / len(ratios)), nan=np.inf))
         self._ratios[groups] = min(ratio, 1e6)
         if ratio < self._best[0]:

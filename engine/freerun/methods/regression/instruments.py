@@ -14,7 +14,7 @@ from freerun.methods.regression.base import RegressionMethod, Solution, each_out
 from freerun.methods.regression.iteration import settle
 from freerun.methods.regression.table import Table, refuse_too_large, residuals
 from freerun.numerics.colour import autoregression
-from freerun.numerics.filters import ONE, add_product, divide, stabilised
+from freerun.numerics.filters import ONE, add_product, divide, is_stable, stabilised
 from freerun.numerics.least_squares import thin_svd
 from freerun.numerics.whitening import autocovariance, whitened
 
@@ -34,7 +34,7 @@ class IV(RegressionMethod):
 
     algorithm: Literal["four-stage", "refined", "given"] | None = Field(
         default=None,
-        description="Refined iterates to the best accuracy; automatic is four-stage, or given",
+        description="Automatic is given if there are instruments, else four-stage unless unstable",
     )
     instruments: ListText = Field(
         default=None,
@@ -64,6 +64,11 @@ class IV(RegressionMethod):
             )
         solve = {"given": self._given, "four-stage": _four_stage, "refined": self._refined}
         equations = each_output(tables, progress, solve[algorithm])
+        if self.algorithm is None and algorithm == "four-stage":
+            pairs = zip(tables, equations, strict=True)
+            if any(_is_stable(t, t.plain) and not _is_stable(t, e.theta) for t, e in pairs):
+                # One poor set of instruments can throw a slow pole out; iterating mends that.
+                algorithm, equations = "refined", each_output(tables, progress, self._refined)
         return Solution(equations, algorithm, resolved={"algorithm": algorithm})
 
     def _given(self, table: Table, progress: Progress) -> Equation:
@@ -142,6 +147,10 @@ def _free_run_rows(table: Table, theta: Floats) -> Floats:
 
 def _stable_tail(table: Table, theta: Floats) -> Floats:
     return stabilised(-theta[table.structure.own_past or slice(0)])
+
+
+def _is_stable(table: Table, theta: Floats) -> bool:
+    return is_stable(-theta[table.structure.own_past or slice(0)])
 
 
 def _basis(instruments: Floats) -> Floats:

@@ -79,7 +79,7 @@ class SNRSubset(RegressionMethod):
         kept = min(self.keep or count - int(expected[::-1].argmin()), count)
         first = kept - 1 if self.alone else 0
         equations = [
-            weighted_equation(table, ((first <= rank) & (rank < kept)) * 1.0)
+            weighted_equation(table, ((first <= rank) & (rank < kept)).astype(float))
             for table, rank in zip(tables, ranks, strict=True)
         ]
         parameters = named_parameters(plan, equations)
@@ -96,7 +96,7 @@ class SNRSubset(RegressionMethod):
         groups = SnrGroups(
             ranks=by_sample(tables, [np.where(rank < 0, np.nan, rank) for rank in ranks]),
             decibels=np.array(sums).T / np.where(sizes, sizes, np.nan),
-            sizes=sizes,
+            sizes=sizes.astype(float),
             alone=np.array([physical(0, group) for group in range(count)]),
             accumulated=np.array([physical(1, group) for group in range(count)]),
             expected_errors=expected,
@@ -135,12 +135,14 @@ def _path(table: Table, ranks: Integers, variance: Floats, count: int) -> tuple[
     regressors = table.matrix[:, :-1]
     whole = floored_cholesky(regressors.T @ regressors)
     rank, noise = len(table.factors(table.matrix).singular), np.zeros(whole.shape)
-    so_far = np.zeros((0, table.size + 1))  # a triangle that stands for the better groups' rows
+    so_far: Floats = np.zeros(
+        (0, table.size + 1)
+    )  # a triangle that stands for the better groups' rows
     for group in range(count):
         member = ranks == group
         rows = table.matrix[member]
         noise += (rows[:, :-1].T * variance[member]) @ rows[:, :-1]
-        so_far = np.linalg.qr(np.concatenate([so_far, rows]), mode="r")
+        so_far = np.asarray(np.linalg.qr(np.concatenate([so_far, rows]), mode="r"))
         for kind, matrix in enumerate((rows, so_far)):
             factors = table.factors(matrix)
             if enough := len(factors.singular) >= rank and len(matrix) > table.size:

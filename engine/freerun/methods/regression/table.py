@@ -9,7 +9,6 @@ import numpy as np
 
 from freerun.core import Floats, FreerunError, Integers, Progress
 from freerun.data.per_sample import per_sample
-from freerun.methods.dynamic.search import polish, rival
 from freerun.methods.dynamic.setting import Setting
 from freerun.methods.polynomial.equation import Equation, refuse_too_few_samples
 from freerun.methods.polynomial.problem import Problem, anchor_weight
@@ -47,18 +46,18 @@ class Table:
         self.data, self.structure, self.sources = setting.data, structure, sources
         self.name = self.data.outputs[sources[0] - len(self.data.inputs)].name
         self.frame, self.progress = setting.frame(sources), progress
-        self._problem = Problem(structure, setting.stretches(sources), self.frame, progress)
-        refuse_too_few_samples(self._problem, self.name)
+        problem = Problem(structure, setting.stretches(sources), self.frame, progress)
+        refuse_too_few_samples(problem, self.name)
         self.columns = lagged(
             *((term.source, range(term.lag, term.lag + term.nb)) for term in structure.terms),
             (structure.signals, [0] * self.frame.has_constant),
             (0, [0]),
         )
         self.size = len(self.columns) - 1
-        refuse_too_large(self._problem.rows, self.size)
+        refuse_too_large(problem.rows, self.size)
         self.parts: list[Regressors] = []
         runs, resting = [], []
-        for segment in self._problem.segments:
+        for segment in problem.segments:
             signals = np.ones((structure.signals + 1, segment.work.shape[1]))
             signals[:-1] = segment.work[: structure.signals] + segment.levels[:, None]
             self.parts.append(Regressors(signals, self.columns, segment.runs))
@@ -71,11 +70,9 @@ class Table:
         # Each row's place in the data.
         self.rows = np.arange(len(self)) + np.repeat(starts - self.edges[:-1], stops - starts)
         # As in ARX, a start at rest counts as one measurement of the steady output.
+        self._resting = np.array(resting)
         self._pins: list[Dense] = []
-        self._doubted = bool(resting) and setting.doubts_rest
-        if resting:
-            weight = anchor_weight(structure, self.solve(self.matrix))
-            self._pins.append(Dense(weight * np.array(resting)))
+        self._pin(self.matrix)
 
     def __len__(self) -> int:
         return len(self.matrix)
@@ -88,7 +85,7 @@ class Table:
     @property
     def experiments(self) -> Integers:
         """The edges of the experiments among the rows."""
-        return np.unique(self.rows.searchsorted(np.cumsum([0, *self.data.lengths])))
+        return np.asarray(np.unique(self.rows.searchsorted(np.cumsum([0, *self.data.lengths]))))
 
     def values(self, option: str, text: str) -> Floats:
         """An expression's value in each row."""
@@ -96,6 +93,12 @@ class Table:
         if np.isnan(values).all():
             raise FreerunError(f"{option}: '{text}' has no value in the estimation range.")
         return values
+
+    def _pin(self, matrix: Floats) -> None:
+        """The weight of a start at rest depends on the poles, so it follows the estimate."""
+        if len(self._resting):
+            own = self.solve(matrix)[self.structure.own_past or slice(0)]
+            self._pins = [Dense(anchor_weight(own, self.structure.is_coupled) * self._resting)]
 
     def factors(self, matrix: Floats) -> Factors:
         return factorise([Dense(matrix), *self._pins], progress=self.progress)
@@ -107,7 +110,8 @@ class Table:
         # One refinement makes up for the digits that the Gram matrix lost.
         pulls = (residuals(m, theta) @ m for m in (matrix, *(pin.matrix for pin in self._pins)))
         pull = np.sum(list(pulls), axis=0)[:-1]
-        return theta + factors.directions @ (pull @ factors.directions / factors.singular**2)
+        theta += factors.directions @ (pull @ factors.directions / factors.singular**2)
+        return theta
 
     def pieces(self, values: Floats) -> list[Floats]:
         return [values[start:stop] for start, stop in pairwise(self.edges.tolist())]
@@ -118,6 +122,7 @@ class Table:
 
     def fitted(self, matrix: Floats, converged: bool = True) -> Equation:
         """The solution of these rows, with its covariance."""
+        self._pin(matrix)
         factors = self.factors(matrix)
         theta = self.solve(matrix, factors)
         spread = self._covariance(matrix, factors, residuals(matrix, theta))
@@ -162,15 +167,6 @@ class Table:
             rival=None,
         )
 
-    def doubt_of_rest(self) -> float:
-        """As ordinary least squares sees it."""
-        if not self._doubted:
-            return 0.0
-        quiet, start = self.progress.silent(), self.equation(self.plain, None).theta
-        self._problem.anchor_rest(start)
-        free = rival(self._problem, polish(self._problem, start, 5, quiet), 5, quiet)
-        return free.doubt_of_rest if free else 0.0
-
     def with_output(self, outputs: list[Floats]) -> Floats:
         """The matrix with another signal in the output's place in each of `parts`."""
         pairs = zip(outputs, self.parts, strict=True)
@@ -182,7 +178,7 @@ def gathered(parts: list[Regressors]) -> Floats:
 
 
 def residuals(matrix: Floats, theta: Floats) -> Floats:
-    return matrix @ np.append(-theta, 1.0)
+    return np.asarray(matrix @ np.append(-theta, 1.0))
 
 
 def refuse_too_large(rows: int, columns: int) -> None:
