@@ -61,4 +61,11 @@ from .search.orders import search_orders as search_orders
 from .session.document import Session as Session
 from .session.examples import example as example
 from .session.streaming import RecursiveARX as RecursiveARX
+from .session.study_files import read_study as read_study
+from .session.studying import study_of as study_of
 from .studies.refits import refit as refit
+from .studies.results import run_study as run_study
+from .studies.runner import workers as workers
+from .studies.signals import Signal as Signal
+from .studies.study import Study as Study
+from .studies.tables import study_tables as study_tables

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from freerun.cli import exploring, output
+from freerun.cli import exploring, output, studying
 from freerun.cli.arguments import (
     DataFile,
     DataFiles,
@@ -124,12 +124,16 @@ def fit(
     output.report(json, session_report.fit_summary(work.result()), session_report.show_fit)
 
 
+app.command()(studying.study)
+app.command()(studying.signal)
+
+
 @app.command()
 def show(
     session: Annotated[Path, typer.Argument(metavar="SESSION", help="A session file.")],
     json: Json = False,
 ) -> None:
-    """List a session's data sets and fits."""
+    """List a session's data sets, fits and studies."""
     from freerun.cli import session_report
     from freerun.session.document import Session
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from freerun.analysis.details import tables_of
-from freerun.cli import output
+from freerun.cli import output, study_report
 from freerun.cli.output import Summary
 from freerun.models.base import Linear
 from freerun.session.document import Session
@@ -16,6 +16,7 @@ def summary(session: Session) -> Summary:
     return {
         "datasets": [_dataset(session, key) for key in sorted(session.datasets)],
         "fits": [fit_summary(result) for result in session.results.values()],
+        "studies": [{"number": k, **study_report.brief(r)} for k, r in session.studies.items()],
     }
 
 
@@ -123,6 +124,9 @@ def show(session: Summary) -> None:
         output.table(("model", "free run", "1 step", "parameters", "scored on", "verdict"), rows)
         for note in filter(None, (data["ranking_note"], data["order_search"])):
             output.say(note)
+    for study in session["studies"]:
+        runs = f"{study['runs']} of {study['planned_runs']} runs"
+        output.say(f"Study {study['number']}: {study['title']}, {runs}")
 
 
 def _percent(value: float) -> str:

@@ -22,6 +22,8 @@ from freerun.session.searching import Search, same_signals, search
 from freerun.session.setup import Prepared, Setup, Source, prepare
 from freerun.session.workflow import Result, identify, with_refits
 from freerun.studies.refits import RUNS
+from freerun.studies.results import Results
+from freerun.studies.study import Study
 
 Item = TypeVar("Item")
 
@@ -39,6 +41,7 @@ class Session(Value):
     datasets: dict[int, Setup] = {}  # noqa: RUF012
     results: dict[int, Result] = {}  # noqa: RUF012
     searches: dict[int, Search] = {}  # noqa: RUF012 (the latest for each data set, by its key)
+    studies: dict[int, Results] = {}  # noqa: RUF012
     view: dict[str, Any] = {}  # noqa: RUF012 (the window's state: scalars, tuples, dicts, values)
 
     @classmethod
@@ -201,6 +204,23 @@ class Session(Value):
         key = _key(self.datasets, key, "data set")
         found = self.searches.get(key)
         return found.orders if found and same_signals(found.setup, self.datasets[key]) else None
+
+    def study(self, key: int | None = None) -> Results:
+        return self.studies[_key(self.studies, key, "study")]
+
+    def study_key(self, study: Study) -> int | None:
+        """Where the session has runs of this study."""
+        return next((k for k, kept in self.studies.items() if kept.study.is_like(study)), None)
+
+    def with_study(self, results: Results) -> Self:
+        """Add a study's results. They take the place of fewer runs of the same study."""
+        key = self.study_key(results.study)
+        if key and len(self.studies[key].table) > len(results.table):
+            return self
+        return self.replace(studies=self.studies | {key or _next_key(self.studies): results})
+
+    def without_study(self, key: int) -> Self:
+        return self.replace(studies=_without(self.studies, key))
 
     def without_result(self, key: int) -> Self:
         return self.replace(results=_without(self.results, key))

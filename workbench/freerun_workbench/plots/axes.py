@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import pyqtgraph as pg
+from PySide6.QtGui import QFontMetricsF
 
 from freerun_workbench.theme import current_theme
 from freerun_workbench.widgets.text import number
@@ -16,6 +17,7 @@ class Ticks(pg.AxisItem):  # type: ignore[misc]
 
     def __init__(self, side: str, parent: Any) -> None:
         self.logarithmic = False
+        self.names: dict[float, str] = {}  # by place; if there are any, they are the ticks
         super().__init__(side, parent=parent, maxTickLength=0)
         self.setStyle(hideOverlappingLabels=30, tickTextOffset=5, textFillLimits=[(0, 2.0)])
 
@@ -24,15 +26,27 @@ class Ticks(pg.AxisItem):  # type: ignore[misc]
         self.setTextPen(current_theme().muted)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        if self.names:
+            return [(1.0, self._named_places(low, high, size))]
         count = max(size / _PIXELS_PER_TICK[self.orientation], 2.0)
         return [tick_values(low, high, count, self.logarithmic)]
 
     def tickStrings(self, values: list[float], _scale: float, spacing: float) -> list[str]:
+        if self.names:
+            return [self.names[value] for value in values]
         if self.logarithmic:
             return [number(10**value, 6) for value in values]
         largest = max(map(abs, values), default=0) or spacing
         digits = math.floor(math.log10(largest)) - math.floor(math.log10(spacing)) + 1
         return [number(value, max(digits, 7 if largest < 1e7 else 1)) for value in values]
+
+    def _named_places(self, low: float, high: float, size: float) -> list[float]:
+        """Those in view, thinned until their names fit."""
+        places = [place for place in self.names if low <= place <= high]
+        metrics, room = QFontMetricsF(self.font()), _PIXELS_PER_TICK["left"] / 2
+        if self.orientation == "bottom":
+            room = max(map(metrics.horizontalAdvance, self.names.values())) + 6
+        return places[:: max(math.ceil(len(places) * room / max(size, 1)), 1)]
 
 
 def tick_values(low: float, high: float, count: float, log: bool) -> tuple[float, list[float]]:

@@ -72,6 +72,7 @@ class Frame(QGraphicsWidget):
         plot, pane = figure.plot, self.pane
         self._labels_x, self._level_label = labels_x, level_label
         pane.bottom.logarithmic = plot.x.log
+        pane.bottom.names, pane.left.names = dict(plot.x.ticks), dict(plot.y.ticks)
         pane.bottom.setVisible(labels_x)
         pane.setMouseEnabled(x=True, y=not plot.x.link)
         pane.setAspectLocked(plot.equal_scales)

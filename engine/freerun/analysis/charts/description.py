@@ -80,6 +80,7 @@ class Axis:
     log: bool = False  # for x axes
     link: str = ""  # x axes with the same link show the same range
     limits: Interval | None = None  # the automatic range stays inside, whatever diverges
+    ticks: tuple[tuple[float, str], ...] = ()  # places with their names, instead of round numbers
 
 
 @dataclass(frozen=True)
