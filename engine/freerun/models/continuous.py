@@ -152,7 +152,9 @@ class ContinuousModel(LinearModel):
 
     def _sample(self, output: int, inputs: list[int]) -> StateSpaceModel:
         fractions = [self.fraction(output, j) for j in inputs]
-        order = max(sum(len(denominator) - 1 for _, denominator in fractions), 1)
+        # A drift goes into an integrator, and gets one of its own where no pair has any.
+        spare = bool(self.drift[output]) and all(denominator[0] for _, denominator in fractions)
+        order = max(sum(len(denominator) - 1 for _, denominator in fractions) + spare, 1)
         system, bias = np.zeros((order + 1, order + len(inputs))), np.zeros(order)
         first, delays, drift = 0, [], self.drift[output] * self.sample_time
         for place, (numerator, denominator) in enumerate(fractions):
@@ -169,6 +171,8 @@ class ContinuousModel(LinearModel):
                 bias[first], drift = drift / block[-1, 0], 0.0
             first += states.order
             delays.append(delay)
+        if spare:
+            system[first:, first], bias[first] = 1, drift
         return StateSpaceModel(
             inputs=tuple(self.inputs[j] for j in inputs),
             outputs=(self.outputs[output],),

@@ -118,6 +118,13 @@ def test_a_tank_with_a_wandering_load():
     assert fit.model.input_offset[0] == pytest.approx(50.3, abs=0.03)
 
 
+def test_a_wandering_disturbance_gets_a_noise_model():
+    data = busy(*LAG, size=0)
+    fit = fr.Process().fit(data.replace(y=data.y[:, 0] + np.cumsum(noise(800, 0.08))))
+    assert fit.method.focus == "prediction"
+    assert_holds(fit, PLANTS["P1D"][1])
+
+
 def two_by_two():
     a, b = binary(1000, 1, 9), binary(1000, 2, 7)
     top = response(*LAG, a) + response([-1], [4, 1], 1.2, b)

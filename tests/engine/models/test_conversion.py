@@ -121,6 +121,13 @@ def test_coupled_models_convert_pair_by_pair(method):
     np.testing.assert_allclose(ours(np.exp(0.3j)), theirs(np.exp(0.3j)), rtol=1e-6)
 
 
+@pytest.mark.parametrize("pole", [1, 1 - 1e-9])
+def test_a_drift_is_kept(pole):
+    model = fr.PolynomialModel.siso(b=[0, 2], a=[1, -pole], sample_time=STEP).replace(bias=[0.1])
+    runs = (each.simulate(np.ones(50))[:, 0] for each in (model, fr.to_continuous(model)))
+    np.testing.assert_allclose(*map(np.diff, runs), rtol=1e-5)
+
+
 def test_another_sample_time():
     slow = fr.to_discrete(fr.to_discrete(continuous("resonance with a zero")), 3 * STEP)
     wanted = continuous("resonance with a zero").step_response(60)[::3]

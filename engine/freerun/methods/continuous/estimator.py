@@ -20,6 +20,7 @@ from freerun.numerics.realisation import roots_in_s
 
 _SEARCH_NOISE, _MOST_NOISE = 4, 20  # orders of the noise model
 _UNSEEN_SWING = 25.0  # the evidence that an oscillation needs if no period of it is recorded
+_SWAMPED, _WANDERS = 0.3, 20  # of the output's variance; rows for each independent one
 _WANDERING = -0.9  # the noise model's first coefficient, to start from
 
 
@@ -33,18 +34,25 @@ class Task:
 
 
 def fit_output(task: Task, predicts: bool | None, progress: Progress) -> Candidate:
-    """With `predicts` None, a noise model is used only if the output integrates."""
+    """With `predicts` None, a noise model is used only if the output integrates or wanders."""
     _refuse_too_few_samples(task)
     settling, integrating = (_preferring(task, integrator) for integrator in (False, True))
     must_integrate = any(menu.shapes[0].integrator for menu in settling.menus.values())
     found = _search(
         settling, must_integrate if predicts is None else predicts, progress.part(0, 0.6)
     )
+    if predicts is None and not must_integrate and _is_swamped(found):
+        found = _search(settling, True, progress.silent())
     if settling.menus != integrating.menus and may_integrate(found):
         menus = {j: with_hint(menu, found.branches.get(j)) for j, menu in integrating.menus.items()}
         other = _search(replace(task, menus=menus), predicts is not False, progress.part(0.6, 0.8))
         found = other if does_integrate(found, other) else found
     return _finish(task, found, progress.part(0.8, 1))
+
+
+def _is_swamped(found: Candidate) -> bool:
+    """Slow disturbances make up much of the output, so a free run says little about the plant."""
+    return found.variance > _SWAMPED and found.independent_rows * _WANDERS < found.problem.rows
 
 
 def _preferring(task: Task, integrator: bool) -> Task:

@@ -190,7 +190,12 @@ class Coefficients(Form):
         ]
         a = [
             Parameter(
-                f"a{k}", time ** (k - order), self.scales.longest ** (k - order), np.inf, "a", (k,)
+                f"a{k}",
+                time ** (k - order),
+                self.scales.longest ** (k - order),
+                SHORTEST ** (k - order),
+                "a",
+                (k,),
             )
             for k in range(shape.integrator, order)
         ]

@@ -46,7 +46,7 @@ class ContinuousOptions(DynamicMethod):
     )
     focus: Literal["auto", "simulation", "prediction"] = Field(
         default="auto",
-        description="Auto predicts, with a noise model, under feedback or with an integrator",
+        description="Auto predicts, with a noise model, under feedback or if the output wanders",
         json_schema_extra=ADVANCED,
     )
     pairs: str | tuple[str, ...] | None = Field(
