@@ -89,7 +89,7 @@ class Table:
 
     def values(self, option: str, text: str) -> Floats:
         """An expression's value in each row."""
-        values = per_sample(self.data, option, text)[self.rows]
+        values: Floats = per_sample(self.data, option, text)[self.rows]
         if np.isnan(values).all():
             raise FreerunError(f"{option}: '{text}' has no value in the estimation range.")
         return values
