@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 from freerun.core import Array, Complexes, Floats, FreerunError
 from freerun.models.base import Model, slowest_time_constant
 from freerun.numerics.filters import ONE, filtered
+from freerun.numerics.warm_up import state_from_warm_up
 
 _RESPONSE_VALUES = 4_000_000  # bounds the free responses from which a state is estimated
+_FEWEST_KNOWN, _FORGOTTEN_BY, _PREDICTOR_LAGS = 9, 50, 16
 
 
 class LinearModel(Model):
@@ -56,6 +58,9 @@ class LinearModel(Model):
         if len(y) != len(u) or horizon < 1:
             raise FreerunError("A prediction needs as many outputs as inputs, and a horizon ≥ 1.")
         run, errors = self._one_step(u, y, warm_up, rest_at)
+        if (ringing := self._ringing(y[:warm_up], errors)) is not None:
+            run[:, : ringing.shape[1]] += ringing
+            errors[:, : ringing.shape[1]] -= ringing * np.isfinite(y[: ringing.shape[1]].T)
         # Take back what the innovations inside the horizon contributed.
         for source in range(len(errors)) if horizon > 1 else ():
             pulse = np.zeros((min(horizon, len(u)), len(errors)))
@@ -64,6 +69,41 @@ class LinearModel(Model):
                 if weights[1:].any():
                     row -= filtered(np.append(0, weights[1:]), ONE, errors[source])
         return run.T
+
+    def _ringing(self, known: Floats, errors: Floats) -> Floats | None:
+        """The part of the errors that comes from the predictor's own unknown start.
+
+        Most predictors forget their start within the warm-up. One that does not would spoil the
+        whole score, so its start is estimated from the `known` outputs.
+        """
+        if len(known) < _FEWEST_KNOWN or not np.isfinite(known).all():
+            return None
+        reach = min(len(known), _FORGOTTEN_BY)
+        opening = np.abs(self._pulse_errors(2 * reach))
+        if not (opening[..., reach:].max(axis=2) > 1e-3 * opening.max(axis=2)).any():
+            return None
+        lags = min(len(known) // 3, _PREDICTOR_LAGS // len(errors) + 1)
+        samples = min(errors.shape[1], max(_RESPONSE_VALUES // (lags * len(errors) ** 2), 100))
+        pulses = self._pulse_errors(samples)
+        responses = np.zeros((lags, *pulses.shape))
+        for lag in range(lags):
+            responses[lag, ..., lag:] = pulses[..., : samples - lag]
+        noise = np.sqrt(self.noise_variance[:, None] + 1e-200)
+        responses = responses.reshape(-1, len(errors), samples)
+        if not np.isfinite(responses).all() or not np.isfinite(errors[:, : len(known)]).all():
+            return None
+        start = state_from_warm_up(responses / noise, errors[:, : min(len(known), samples)] / noise)
+        return np.tensordot(start, responses, 1)
+
+    def _pulse_errors(self, samples: int) -> Floats:
+        """What a pulse in each output adds to the errors, as (source, output, samples)."""
+        u, y = (np.tile(level, (samples, 1)) for level in (self.input_offset, self.output_offset))
+        runs = [self._one_step(u, y, 0, None)[1]]
+        for source, size in enumerate(np.sqrt(self.noise_variance) + 1e-9 * np.abs(y[0])):
+            pulsed = y.copy()
+            pulsed[0, source] += size
+            runs.append(self._one_step(u, pulsed, 0, None)[1])
+        return np.asarray(np.array(runs[1:]) - runs[0], float)
 
     def _resting(self, u: Floats, rest_at: ArrayLike | None) -> tuple[Floats, Floats]:
         """The input and output levels from which a run on `u` starts."""

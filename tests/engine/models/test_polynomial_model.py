@@ -105,3 +105,12 @@ def test_description():
 def test_bad_inputs_are_refused(u, message):
     with pytest.raises(fr.FreerunError, match=message):
         fr.PolynomialModel.siso(b=[1]).simulate(u)
+
+
+def test_a_slow_predictor_gets_its_start_from_the_warm_up():
+    b, f, c = [0, 1], [1, -0.8], [1, -1.6, 0.9999]
+    u, e = np.random.default_rng(0).normal(size=(2, 1500)) * [[1], [0.01]]
+    y = signal.lfilter(b, f, u) + signal.lfilter(c, [1, -0.95], e)
+    model = fr.PolynomialModel.siso(b=b, f=f, c=c, d=[1, -0.95])
+    errors = y[500:] - model.predict(u[500:], y[500:], warm_up=300)[:, 0]
+    np.testing.assert_allclose(errors[300:], e[800:], atol=0.004)

@@ -23,6 +23,7 @@ class Candidate:
     problem: Problem
     theta: Floats
     converged: bool = True
+    is_refined: bool = False
 
     @property
     def model(self) -> Blocks:
@@ -76,7 +77,7 @@ class Candidate:
                 break
             problem = replace(found.problem, weights=weights)
             optimum = polish(problem, found.theta, max_iterations, progress, tolerance)
-            found = Candidate(problem, optimum.parameters, optimum.converged)
+            found = Candidate(problem, optimum.parameters, optimum.converged, is_refined=True)
             if len(weights) == 1:
                 break
         return found
@@ -141,7 +142,8 @@ class Candidate:
         gained, samples = other.deviance - self.deviance, self.problem.observed.max()
         if not extra or gained <= extra * np.log(samples):
             return bool(gained > extra * np.log(samples))
-        if not self.problem.predicts and self._whitened_gain(other) <= extra * np.log(samples):
+        runs_free = self.is_refined and not self.problem.predicts
+        if runs_free and self._whitened_gain(other) <= extra * np.log(samples):
             return False
         # Spare states settle where the noise is strongest, so it is their own share that counts.
         added = self.inflation * self.problem.size - other.inflation * other.problem.size

@@ -20,6 +20,7 @@ from freerun.methods.state_space.starts import Starts
 
 MAX_PARAMETERS = 2000
 _CHOOSING_ROWS = 16_000
+_POOR_RUN = 0.16  # of the variance of the outputs
 Delays = tuple[int, ...]
 
 
@@ -46,8 +47,11 @@ def estimate(method: StateSpaceOptions, setting: Setting, progress: Progress) ->
         for signals in (problem.signals, *(replace(problem.signals, delays=d) for d in choices[1:]))
     ]
     found = _search(problem, starts, progress.part(0, 0.7))
-    if method.focus == "auto" and not problem.predicts and not found.settles:
-        found = _search(replace(problem, predicts=True), starts, progress.part(0.7, 0.9))
+    runs_poorly = found.mean_squares.mean() > _POOR_RUN
+    if method.focus == "auto" and not problem.predicts and (runs_poorly or not found.settles):
+        # A plant that integrates its noise shows as such only to a predictor.
+        other = _search(replace(problem, predicts=True), starts, progress.part(0.7, 0.9))
+        found = found if found.settles and other.settles else other
     if method.stable and not found.is_stable:
         stable = found.made_stable()
         if method.refine:
