@@ -37,13 +37,15 @@ class Contest:
     rows: Integers  # that were held out, in the order of the errors
     gap: int
 
-    @property
-    def has_skill(self) -> bool:
-        """Whether the best entry beats the mean by more than luck would."""
-        return _lead(self.best, self.baseline, self.gap) > _SKILFUL
+    def has_skill(self, entry: Entry) -> bool:
+        """Whether an entry that ran to the end beats the mean by more than luck would."""
+        return _lead(entry, self.baseline, self.gap) > _SKILFUL
 
 
-def choose(sample: Sample, entries: Sequence[Entry], progress: Progress) -> Contest:
+def choose(
+    sample: Sample, entries: Sequence[Entry], progress: Progress, race: bool = True
+) -> Contest:
+    """In a race, an entry drops out once it is clearly beaten."""
     baseline, running, rows = Entry(Mean()), list(entries), np.empty(0, int)
     folds = min(FOLDS, -(-FOLDS * _ENOUGH // len(sample)))
     # Stretches of time differ, so one of them is too few however long it is.
@@ -62,7 +64,7 @@ def choose(sample: Sample, entries: Sequence[Entry], progress: Progress) -> Cont
             entry.forecasts = np.append(entry.forecasts, forecasts)
             entry.errors = np.append(entry.errors, errors)
         best = min(running, key=lambda entry: float(entry.errors @ entry.errors))
-        if number or not sample.gap:
+        if race and (number or not sample.gap):
             running = [entry for entry in running if _lead(best, entry, sample.gap) < _BEATEN]
     return Contest(entries, baseline, best, rows, sample.gap)
 

@@ -18,7 +18,7 @@ from freerun.numerics.gaussian_process import EXACT_ROWS, Covariance, deviance, 
 from freerun.numerics.smoothing import Smoother, Window
 
 Bandwidth = Literal["shared", "per-input"] | tuple[float, ...]
-BOX_WIDTHS = np.geomspace(0.03, 8, 41)  # a box's loss jumps as neighbours come and go: scan it
+_BOX_WIDTHS = np.geomspace(0.03, 8, 41)  # a box's loss jumps as neighbours come and go: scan it
 _BELL_WIDTHS = np.geomspace(0.04, 10, 6)
 _WIDTH_SCATTER = 1.5  # of the logs of the widths; a weak prior, which matters with few rows
 _RIDGE = 1e-3
@@ -85,7 +85,7 @@ class Local:
             queries = max(int(_PAIRS / len(part)), _FEWEST_QUERIES)
             if found is None:
                 few = part.left_out(300 if gaussian else min(queries, 1000))
-                grid, losses = _BELL_WIDTHS if gaussian else BOX_WIDTHS, []
+                grid, losses = _BELL_WIDTHS if gaussian else _BOX_WIDTHS, []
                 for width in grid:
                     progress.check()
                     estimates = smoother.estimate(part.rows[few.rows], width * ones, _RIDGE, few)
