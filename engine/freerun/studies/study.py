@@ -1,7 +1,7 @@
 """What a study is, and one run of it. A run depends only on the study and its number."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -14,7 +14,7 @@ from freerun.core import Cancelled, FreerunError, Progress, Value
 from freerun.core.option_text import format_option
 from freerun.methods.base import Method
 from freerun.studies import catalogue
-from freerun.studies.base import Attempt, Composite, Design, Measure, Part, Truth
+from freerun.studies.base import HELD, Attempt, Composite, Design, Measure, Part, Truth
 
 MAX_RUNS = 100_000
 MAX_CASES = 200
@@ -110,8 +110,9 @@ class Study(Composite):
         return self.runs * len(self.cases)
 
     def is_like(self, other: "Study") -> bool:
-        """Whether it is the same but for the number of runs, so that the two share their runs."""
-        return self.model_copy(update={"runs": other.runs}) == other
+        """Whether it is the same but for its wording and length, so that the two share runs."""
+        own = {name: getattr(other, name) for name in ("title", "summary", "runs")}
+        return self.model_copy(update=own) == other
 
     def random(self, run: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(run,)))
@@ -165,6 +166,26 @@ class Study(Composite):
 def unused_label(label: str, taken: Mapping[str, object]) -> str:
     labels = (f"{label} ({n})" if n > 1 else label for n in range(1, len(taken) + 2))
     return next(each for each in labels if each not in taken)
+
+
+def sweepable(truth: Truth, design: Design, estimators: Mapping[str, Method]) -> list[str]:
+    """The paths that a sweep can take."""
+    options = {name: list(type(method).model_fields) for name, method in estimators.items()}
+    shared = dict.fromkeys(option for own in options.values() for option in own)
+    return [
+        *_paths(design, ""),
+        *_paths(truth, "truth."),
+        *(f"{name}.{option}" for name, own in options.items() for option in own),
+        *(f"estimators.{option}" for option in shared if len(estimators) > 1),
+    ]
+
+
+def _paths(part: Part, prefix: str) -> Iterator[str]:
+    for name, field in type(part).model_fields.items():
+        if field.json_schema_extra != HELD:
+            yield prefix + name
+        if isinstance(inner := getattr(part, name), Part):
+            yield from _paths(inner, f"{prefix}{name}.")
 
 
 def _with(owner: Owner, steps: list[str], value: Any, path: str) -> Owner:

@@ -27,12 +27,18 @@ class OptionsForm(QWidget, Generic[Options]):
     explained = Signal(str)  # the help for the option that has the focus
 
     def __init__(
-        self, options: type[Options], *, short_side_by_side: bool = True, blank: str = _AUTOMATIC
+        self,
+        options: type[Options],
+        *,
+        short_side_by_side: bool = True,
+        blank: str = _AUTOMATIC,
+        leave_out: Collection[str] = (),
     ) -> None:
         """`blank` stands in an empty field that has no default."""
         super().__init__()
         self._options, self._blank = options, blank
         fields = {n: f for n, f in options.model_fields.items() if f.json_schema_extra != LEARNT}
+        fields = {name: field for name, field in fields.items() if name not in leave_out}
         self.editors = {name: _editor(field) for name, field in fields.items()}
         self.fold = QToolButton(autoRaise=True)
         self.fold.setText("Advanced")
@@ -67,9 +73,9 @@ class OptionsForm(QWidget, Generic[Options]):
         order_tabs(*self._in_order())
         self.setFocusProxy(self._in_order()[0])
 
-    def value(self) -> Options:
+    def value(self, **left_out: object) -> Options:
         """Raises `FreerunError` for an option that is not allowed. A blank takes the default."""
-        typed = {name: self._parsed(name) for name in self.editors}
+        typed = {name: self._parsed(name) for name in self.editors} | left_out
         return self._options(**{name: v for name, v in typed.items() if v is not None})
 
     def texts(self) -> dict[str, str]:
@@ -85,8 +91,9 @@ class OptionsForm(QWidget, Generic[Options]):
         """None shows the defaults."""
         texts = {}
         for name, option in value.fields().items() if value else ():
-            is_names = isinstance(self.editors.get(name), Several)
-            texts[name] = "\n".join(option) if is_names else format_option(option)
+            if editor := self.editors.get(name):
+                is_names = isinstance(editor, Several)
+                texts[name] = "\n".join(option) if is_names else format_option(option)
         self.fill(texts)
 
     def suggest(self, guesses: Options | None) -> None:

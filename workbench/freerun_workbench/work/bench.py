@@ -8,6 +8,7 @@ from freerun_workbench.work.importer import Importer
 from freerun_workbench.work.jobs import JobRunner
 from freerun_workbench.work.preparer import Preparer
 from freerun_workbench.work.scene import Memo, Scene
+from freerun_workbench.work.studier import Studier
 
 
 class Bench(QObject):
@@ -19,6 +20,7 @@ class Bench(QObject):
         self.document = Document(self)
         self.runner = JobRunner(self)
         self.fitter = Fitter(self.document, self.runner)
+        self.studier = Studier(self.document, self.runner)
         self.files = Files(self.document, self.runner, self.fitter, settings)
         self.importer = Importer(self.files, self.runner)
         self.preparer = Preparer(self.document, self.runner)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from freerun.core import FreerunError, Progress
 
-Lane = Literal["files", "editing", "checking", "fitting", "exploring", "drawing"]
+Lane = Literal["files", "editing", "checking", "fitting", "studying", "exploring", "drawing"]
 """Jobs in a lane run in order. Lanes run side by side, so a long fit holds up nothing else."""
 Outcome = TypeVar("Outcome")
 
