@@ -9,6 +9,8 @@ RUNNABLE = [
     "docs/python.md",
     "docs/preparation.md",
     "docs/sessions.md",
+    "docs/coloured-noise.md",
+    "docs/bayesian.md",
     "docs/continuous.md",
     "docs/exploring.md",
 ]
