@@ -89,13 +89,19 @@ class ContinuousModel(LinearModel):
         rest_at: ArrayLike | None = None,
     ) -> Floats:
         u = self.checked_inputs(u)
-        centre, level = self._resting(u, rest_at)
+        rows = self.sampled_about(*self.resting(u, rest_at))
         known = None if initial_outputs is None else self.checked_outputs(initial_outputs, len(u))
         run = np.empty((len(u), len(self.outputs)), order="F")
-        for i, row in enumerate(self._sampled):
-            moved = row.replace(input_offset=centre, output_offset=level[[i]])
-            run[:, i] = moved.simulate(u, None if known is None else known[:, i])[:, 0]
+        for i, row in enumerate(rows):
+            run[:, i] = row.simulate(u, None if known is None else known[:, i])[:, 0]
         return run
+
+    def sampled_about(self, centre: Floats, level: Floats) -> list[StateSpaceModel]:
+        """A discrete model for each output, which rests at these input and output levels."""
+        return [
+            row.replace(input_offset=centre, output_offset=level[[i]])
+            for i, row in enumerate(self._sampled)
+        ]
 
     def _one_step(
         self, u: Floats, y: Floats, warm_up: int, rest_at: ArrayLike | None

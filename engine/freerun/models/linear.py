@@ -105,7 +105,7 @@ class LinearModel(Model):
             runs.append(self._one_step(u, pulsed, 0, None)[1])
         return np.asarray(np.array(runs[1:]) - runs[0], float)
 
-    def _resting(self, u: Floats, rest_at: ArrayLike | None) -> tuple[Floats, Floats]:
+    def resting(self, u: Floats, rest_at: ArrayLike | None) -> tuple[Floats, Floats]:
         """The input and output levels from which a run on `u` starts."""
         if not self.knows_gain and (u != self.input_offset).any():
             raise FreerunError(

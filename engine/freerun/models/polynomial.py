@@ -13,6 +13,9 @@ from freerun.numerics.filters import ONE, filtered, roots
 from freerun.numerics.recursion import is_diagonal, predict_in_place, run_coupled
 from freerun.numerics.warm_up import state_from_warm_up
 
+Pulses = dict[tuple[int, int | None], Floats]
+"""By output and input: what is added to the first samples of B/F's equation, or of A's for None."""
+
 
 class PolynomialModel(LinearModel):
     """A(q) (y - y0) = B(q)/F(q) (u - u0) + bias + C(q)/D(q) e, in Ljung's notation.
@@ -69,7 +72,7 @@ class PolynomialModel(LinearModel):
         *,
         rest_at: ArrayLike | None = None,
     ) -> Floats:
-        forcing, level = self._forcing(self.checked_inputs(u), initial_outputs, rest_at)
+        forcing, level, _ = self.start(self.checked_inputs(u), initial_outputs, rest_at)
         run = run_coupled(self.a, forcing)
         run += level[:, None]
         return run.T
@@ -77,7 +80,7 @@ class PolynomialModel(LinearModel):
     def _one_step(
         self, u: Floats, y: Floats, warm_up: int, rest_at: ArrayLike | None
     ) -> tuple[Floats, Floats]:
-        run, level = self._forcing(u, y[:warm_up] if warm_up else None, rest_at)
+        run, level, _ = self.start(u, y[:warm_up] if warm_up else None, rest_at)
         measured = np.ascontiguousarray((y - level).T)
         errors = predict_in_place(self.a.copy(), self.c.copy(), self.d.copy(), run, measured)
         run += level[:, None]
@@ -135,11 +138,12 @@ class PolynomialModel(LinearModel):
         realise = forms.observer if form == "observer" else forms.shift_register
         return realise(self.a, self.b, self.f)
 
-    def _forcing(
+    def start(
         self, u: Floats, initial_outputs: ArrayLike | None, rest_at: ArrayLike | None
-    ) -> tuple[Floats, Floats]:
-        """The right side of A (y - level) = ..., start included, and that level."""
-        centre, level = self._resting(u, rest_at)
+    ) -> tuple[Floats, Floats, Pulses]:
+        """The right side of A (y - level) = ..., that level, and the pulses that are part of it."""
+        centre, level = self.resting(u, rest_at)
+        pulses: Pulses = {}
         forcing = np.empty((len(self.outputs), len(u)))
         forcing[:] = self.bias[:, None]
         for j, column in enumerate(u.T):
@@ -150,23 +154,26 @@ class PolynomialModel(LinearModel):
             measured = (self.checked_outputs(initial_outputs, len(u)) - level).T
             everything = list(range(len(self.outputs)))
             for group in [[i] for i in everything] if is_diagonal(self.a) else [everything]:
-                self._add_start(forcing, measured, group)
-        return forcing, level
+                pulses |= self._add_start(forcing, measured, group)
+        return forcing, level, pulses
 
-    def _add_start(self, forcing: Floats, measured: Floats, group: list[int]) -> None:
+    def _add_start(self, forcing: Floats, measured: Floats, group: list[int]) -> Pulses:
         """Add the pulses that stand for the unknown past of these coupled outputs."""
         a = self.a[np.ix_(group, group)]
         lags = max(a.shape[2], self.b.shape[2]) - 1
         # A source is a pulse into one output's equation, directly or through an F, at a few times.
-        sources = [(i, ONE, min(lags, measured.shape[1])) for i in group]
-        sources += [(i, f, len(roots(f))) for i in group for f in self.f[i] if f[1:].any()]
-        count = sum(shifts for _, _, shifts in sources)
+        sources: list[tuple[int, int | None, Floats, int]]
+        sources = [(i, None, ONE, min(lags, measured.shape[1])) for i in group]
+        sources += [
+            (i, j, f, len(roots(f))) for i in group for j, f in enumerate(self.f[i]) if f[1:].any()
+        ]
+        count = sum(shifts for *_, shifts in sources)
         if not count or not measured.size:
-            return
+            return {}
         horizon = warm_up_horizon(self.poles(group[0]), lags, measured.shape[1], count * len(group))
         pulse, responses = np.eye(1, horizon)[0], np.zeros((count, len(group), horizon))
         states = iter(responses)
-        for i, f, shifts in sources:
+        for i, _, f, shifts in sources:
             source = np.zeros((len(group), horizon))
             source[group.index(i)] = filtered(ONE, f, pulse)
             response = run_coupled(a, source)
@@ -177,6 +184,8 @@ class PolynomialModel(LinearModel):
         noise = np.sqrt(self.noise_variance[group, None] + 1e-200)
         state = state_from_warm_up(responses / noise, mismatch / noise)
         pulse = np.eye(1, forcing.shape[1])[0]
-        for i, f, shifts in sources:
-            forcing[i] += filtered(state[:shifts], f, pulse)
-            state = state[shifts:]
+        pulses: Pulses = {}
+        for i, j, f, shifts in sources:
+            pulses[i, j], state = state[:shifts], state[shifts:]
+            forcing[i] += filtered(pulses[i, j], f, pulse)
+        return pulses

@@ -49,7 +49,7 @@ class StateSpaceModel(LinearModel):
         *,
         rest_at: ArrayLike | None = None,
     ) -> Floats:
-        drive, state, level = self._start(self.checked_inputs(u), initial_outputs, rest_at)
+        drive, state, level = self.start(self.checked_inputs(u), initial_outputs, rest_at)
         run = run_states(self._system(), state, drive)
         run += level[:, None]
         return run.T
@@ -57,7 +57,7 @@ class StateSpaceModel(LinearModel):
     def _one_step(
         self, u: Floats, y: Floats, warm_up: int, rest_at: ArrayLike | None
     ) -> tuple[Floats, Floats]:
-        drive, state, level = self._start(u, y[:warm_up] if warm_up else None, rest_at)
+        drive, state, level = self.start(u, y[:warm_up] if warm_up else None, rest_at)
         signals = np.ascontiguousarray(np.vstack([(y - level).T, drive]))
         errors = prediction_errors(self._system(), self.k, state.copy(), signals).T
         if np.isfinite(y).all():
@@ -139,11 +139,11 @@ class StateSpaceModel(LinearModel):
         none = np.zeros((len(self.c), 1))
         return np.block([[self.a, self.b, self.bias[:, None]], [self.c, self.d, none]])
 
-    def _start(
+    def start(
         self, u: Floats, initial_outputs: ArrayLike | None, rest_at: ArrayLike | None
     ) -> tuple[Floats, Floats, Floats]:
         """The inputs of `_system`, its first state, and the level of its outputs."""
-        centre, level = self._resting(u, rest_at)
+        centre, level = self.resting(u, rest_at)
         drive, order = np.ones((len(self.delays) + 1, len(u))), len(self.a)
         for j, delay in enumerate(self.delays):
             drive[j] = _delayed(u[:, j] - centre[j], delay)

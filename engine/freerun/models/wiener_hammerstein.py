@@ -134,7 +134,7 @@ class WienerHammersteinModel(Model):
         x, added = self.inner_signal(u, rest_at), 0.0
         if initial_outputs is not None:
             measured = self.checked_outputs(initial_outputs, len(x))[:, 0]
-            inner, outer = self._start(x, measured, rest_at)
+            inner, outer = self.start(x, measured, rest_at)
             pulse = np.eye(1, len(x))[0]
             x += filtered(inner, self.f_in, pulse)
             added = filtered(outer, self.f_out, pulse)
@@ -199,7 +199,7 @@ class WienerHammersteinModel(Model):
         resting = self.nonlinearity(self.inner_signal([self._level(rest_at)], rest_at))[0]
         return _from_rest(self.b_out, self.f_out, self.nonlinearity(x), resting) + self.bias
 
-    def _start(
+    def start(
         self, x: Floats, measured: Floats, rest_at: ArrayLike | None
     ) -> tuple[Floats, Floats]:
         """The pulses into 1/F_in and 1/F_out that stand for the unknown past, by Gauss-Newton."""

@@ -106,13 +106,13 @@ class Trial(Value):
     def scored(self, model: Model) -> Mask:
         """The rows of `target` that count."""
         scored = np.zeros(len(self.data), bool)
-        for piece in self._pieces(model):
+        for piece in self.pieces(model):
             scored[piece.rows][piece.unscored :] = True
         return self._without_hidden(scored)
 
     def _run(self, model: Model, run: Callable[[Floats, Floats, _Piece], Floats]) -> Floats:
         result = np.full(self.data.y.shape, np.nan, order="F")
-        for piece in self._pieces(model):
+        for piece in self.pieces(model):
             with np.errstate(all="ignore"):
                 outputs = run(self.data.u[piece.rows], self.data.y[piece.rows], piece)
             outputs[np.isnan(outputs)] = np.inf  # an overflow, not a row that was left out
@@ -124,7 +124,7 @@ class Trial(Value):
         parts = [rows[span][lead.hidden :] for span, lead in shown]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    def _pieces(self, model: Model) -> Iterator[_Piece]:
+    def pieces(self, model: Model) -> Iterator[_Piece]:
         """A gap in the inputs ends a run, and the next one starts afresh."""
         for run, span, lead in zip(self.data.experiments, self.data.rows, self.leads, strict=True):
             for rows in unbroken_stretches(run, run.u):
