@@ -35,8 +35,9 @@ class JobBar(QStatusBar):
         return bool(jobs)
 
     def _jobs(self) -> list[Job]:
-        """Fits come last, since the rest is soon done."""
-        return sorted((j for j in self._runner.jobs if j.title), key=lambda j: j.lane == "fitting")
+        """Fits and then studies come last, since the rest is soon done."""
+        shown = (job for job in self._runner.jobs if job.title)
+        return sorted(shown, key=lambda job: (job.lane == "studying", job.lane == "fitting"))
 
     def _refresh(self) -> None:
         jobs = self._jobs()

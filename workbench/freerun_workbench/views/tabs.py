@@ -10,6 +10,7 @@ from freerun_workbench.views.explore import ExploreView
 from freerun_workbench.views.free_run import FreeRunView
 from freerun_workbench.views.prepare import PrepareView
 from freerun_workbench.views.signals import SignalsView
+from freerun_workbench.views.studies import StudiesView
 from freerun_workbench.work.bench import Bench
 
 VIEWS = (
@@ -22,6 +23,7 @@ VIEWS = (
     ResponseView,
     PolesView,
     DetailsView,
+    StudiesView,
 )
 
 
