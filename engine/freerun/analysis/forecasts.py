@@ -1,5 +1,7 @@
 """What the forecasts of a validation have to own up to."""
 
+from typing import Literal
+
 import numpy as np
 
 from freerun.core import Diagnostic, Mask
@@ -10,7 +12,7 @@ _USUAL_OUTSIDE = 0.1  # fresh rows of the same kind now and then land in a thin 
 
 def forecast_findings(
     data: Dataset, scored: Mask, undefined: Mask, outside: Mask
-) -> list[Diagnostic]:
+) -> tuple[Diagnostic, ...]:
     """`undefined` and `outside` are (rows, outputs)."""
     counted = scored[:, None] & np.isfinite(data.y)
     total, found = int(counted.sum()), []
@@ -26,6 +28,6 @@ def forecast_findings(
             "model can only guess."
         )
         many = count > _USUAL_OUTSIDE * total + 2 * np.sqrt(count * len(data.outputs))
-        severity = "warning" if many else "note"
+        severity: Literal["note", "warning"] = "warning" if many else "note"
         found.append(Diagnostic(name="outside-the-data", message=message, severity=severity))
-    return found
+    return tuple(found)

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
+from pydantic import Field
 
 from freerun.core import Diagnostic, FreerunError, Progress, Value
 from freerun.data.dataset import Channel, ChannelKey, Dataset, SampleTime, channel_index
@@ -48,6 +49,8 @@ class Setup(Value):
     validation: Range | None = None
     start: Start = "auto"  # of the validation run
     warm_up: int | None = None
+    static: bool = False  # the rows are in no order, and any time stamps are ignored
+    split_seed: Annotated[int, Field(ge=0)] = 0  # of the static rows that are held out
 
     @property
     def recordings(self) -> list[int]:
