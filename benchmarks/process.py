@@ -83,6 +83,17 @@ def coverage(runs=400):
                 )
 
 
+def tank_coverage(runs=400):
+    random, inside = np.random.default_rng(0), []
+    for _ in range(runs):
+        u = np.repeat(random.choice([-1.0, 1], 30), 20)
+        level = signal.lfilter([0] * 5 + [0.025, 0.025], [1, -1], u)  # 0.05 / s, 4.5 s late
+        y = level + np.cumsum(random.normal(0, 0.01, 600)) + random.normal(0, 0.03, 600)
+        fit = fr.Process(pairs="P0ID").fit(fr.Dataset(u=u, y=y))
+        inside.append(np.abs(fit.values - [0.05, 4.5]) < 1.96 * np.sqrt(fit.covariance.diagonal()))
+    print("P0ID with a random-walk load: K {:.1f}  L {:.1f}".format(*100 * np.mean(inside, axis=0)))
+
+
 def speed():
     random = np.random.default_rng(0)
     fr.Process().fit(experiment("P2D", "PRBS", 0.9, random))  # loads the compiled loops
@@ -108,6 +119,7 @@ if __name__ == "__main__":
     if "tclab" in words:
         tclab()
     if "coverage" in words:
-        coverage(*(int(word) for word in words if word.isdigit()))
+        for measure in (coverage, tank_coverage):
+            measure(*(int(word) for word in words if word.isdigit()))
     if "speed" in words:
         speed()

@@ -214,7 +214,8 @@ def test_fixed_and_bounded_parameters():
 def test_real_lags_that_merge_keep_their_errors():
     fit = fr.Process(pairs="P2D").fit(step_test([2], [100, 19, 1], 2))
     assert fit.parameters["T1"] == pytest.approx(fit.parameters["T2"], rel=0.03)
-    assert fit.standard_errors["T1"] < 0.5
+    assert 0.2 < fit.standard_errors["T1"] < 2
+    assert fit.covariance[1:3, 1:3].sum() < 0.5**2
     assert "equal-lags" in names(fit)
 
 

@@ -8,7 +8,12 @@ import numpy as np
 from freerun.core import Floats, FreerunError, Progress
 from freerun.methods.continuous.candidate import Candidate
 from freerun.methods.continuous.forms import Branch, Form, Lags, Routh
-from freerun.methods.continuous.integration import does_integrate, may_integrate, with_hint
+from freerun.methods.continuous.integration import (
+    does_integrate,
+    may_integrate,
+    with_hint,
+    with_walking_load,
+)
 from freerun.methods.continuous.ladder import SCREENING, Ladder, idle_guess
 from freerun.methods.continuous.problem import Problem
 from freerun.methods.continuous.segments import Record
@@ -148,7 +153,9 @@ def _finish(task: Task, found: Candidate, progress: Progress) -> Candidate:
     if found.problem.record.noise:
         residuals = found.problem.residuals(found.theta)
         tail = autoregression(residuals)[0]
-        record = _with_noise(record, min(max(len(tail), 1), _MOST_NOISE))
+        # An integrated load under sensor noise needs a long tail, or its slow part is understated.
+        order = 2 * len(tail) if found.problem.integrates else len(tail)
+        record = _with_noise(record, min(max(order, 1), _MOST_NOISE))
         if len(tail) != record.noise:
             tail = np.append(common[1:], np.zeros(record.noise))[: record.noise]
         common = np.append(common[0], tail)
@@ -169,6 +176,10 @@ def _finish(task: Task, found: Candidate, progress: Progress) -> Candidate:
             lags = Branch.near(Lags(real, branch.form.scales), *branch.fraction, branch.delay)
             other = Candidate.fitted(record, found.branches | {j: lags}, found.common, *effort)
             found = found if found.evidence_against(other) > _UNSEEN_SWING else other
+    if (walking := with_walking_load(found)) is not None:
+        found = Candidate.fitted(
+            replace(record, holds_noise=True), found.branches, walking, *effort
+        )
     ordered = {j: _ordered(branch) for j, branch in found.branches.items()}
     if any(ordered[j].theta is not branch.theta for j, branch in found.branches.items()):
         theta = np.concatenate([*(branch.theta for branch in ordered.values()), found.common])

@@ -92,7 +92,7 @@ def _of_parameters(setting: Setting, fits: list[Candidate]) -> Iterator[Diagnost
         yield Diagnostic(name="at-bound", message=message, severity="note")
     if merged:
         message = (
-            f"These lags came out equal, and their errors are for lags that stay so: "
-            f"{', '.join(merged)}. An underdamped pair may fit better."
+            f"These lags came out equal, so the data tell their sum far better than each: "
+            f"{', '.join(merged)}."
         )
         yield Diagnostic(name="equal-lags", message=message, severity="note")

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from freerun.core import Floats
 from freerun.methods.continuous.candidate import Candidate
 from freerun.methods.continuous.forms import Branch, Routh
 from freerun.methods.continuous.ladder import SCREENING
@@ -14,6 +15,8 @@ from freerun.numerics.realisation import monic_from, roots_in_s
 _SLOW = 0.25  # of the record: a pole that is slower may be an integrator
 _WITHIN_REACH = 0.75  # of the record: the slowest lag that counts as settling
 _REFUTES = 25.0  # a plant that is wrongly taken to integrate is the worse mistake
+# Times in a record. Dickey and Fuller's test rejects near 30, but far too often under sensor noise.
+_RETURNS = 60.0
 _EACH_PARAMETER = 4.0  # the evidence that it needs
 # A free run mistakes an integrated disturbance for settling, so its evidence must be stronger.
 _PLAINLY_SETTLES, _OVERWHELMING = 30.0, 100.0
@@ -61,6 +64,19 @@ def does_integrate(settling: Candidate, integrating: Candidate) -> bool:
     added = max(int(again.problem.free.sum() - problem.free.sum()), 1)
     needed = _OVERWHELMING if drifts else _EACH_PARAMETER * (1 + added)
     return again.evidence_against(integrating) < needed
+
+
+def with_walking_load(found: Candidate) -> Floats | None:
+    """The constant and a noise model that integrates too, if the data do not speak against it.
+
+    A fitted level and slope make a random walk look as if it returned, and the gain too certain.
+    """
+    common = found.common.copy()
+    leak, lags = 1 + common[1:].sum(), -common[1:] @ np.arange(1, len(common))
+    if not found.problem.integrates or not leak * found.problem.rows < _RETURNS * lags:
+        return None
+    common[1] -= leak * (1 - 1e-3)
+    return common
 
 
 def _outlasts(branch: Branch) -> bool:

@@ -74,7 +74,10 @@ class ContinuousMethod(ContinuousOptions):
             mean_squares=[
                 f.squares / f.problem.rows * s**2 for f, s in zip(fits, spreads, strict=True)
             ],
-            counts=[int(found.problem.free.sum()) for found in fits],
+            counts=[
+                f.problem.free[: f.problem.constant + 1].sum() + f.problem.record.noise
+                for f in fits
+            ],
             converged=all(found.optimum.converged for found in fits),
             doubt_of_rest=max((other.doubt_of_rest for other in rivals if other), default=0),
             free_state_gain=assemble(setting, freed, self.form).gain() if freed else None,

@@ -48,6 +48,7 @@ class Problem:
         self.lower = np.concatenate([*(form.lower for form in forms), -common])
         self.upper = np.concatenate([*(form.upper for form in forms), common])
         self.free = np.concatenate([*(form.free for form in forms), common > 0])
+        self.free[self.constant + 1 :] = not record.holds_noise
         self.rows = sum(segment.rows for segment in record.segments)
         poles = sum(form.shape.poles for form in forms)
         self.states = sum(poles * s.free_state + self.integrates for s in record.segments)

@@ -58,6 +58,7 @@ class Record:
     lead: int = 0  # rows after an unknown past that a dead time may still reach back from
     step: int = 1  # samples in a row
     worth: float = np.inf  # how many independent rows it is worth, against the prior
+    holds_noise: bool = False  # the noise model is given
 
     @cached_property
     def segments(self) -> list[Segment]:
