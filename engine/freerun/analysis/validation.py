@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from freerun.analysis.forecasts import forecast_findings
 from freerun.core import Diagnostic, Floats, FreerunError, Mask, frozen
 from freerun.data.dataset import Dataset, same_sample_time
 from freerun.models.base import Model
+from freerun.models.forecast import Forecasting
 from freerun.scoring import measures
 from freerun.scoring.trial import Lead, Start, Trial
 
@@ -35,13 +37,24 @@ class Validation:
     def simulated(self) -> Floats:
         return frozen(self.trial.simulate(self.model))
 
+    @cached_property
+    def outside(self) -> Mask:
+        """The forecasts that the model flags as outside its data, if it forecasts."""
+        if isinstance(self.model, Forecasting):
+            return self.trial.outside(self.model)
+        return np.zeros(self.data.y.shape, bool)
+
     def predicted(self, horizon: int = 1) -> Floats:
+        if isinstance(self.model, Forecasting):  # past outputs tell it nothing
+            return self.simulated
         return self.trial.predict(self.model, horizon)
 
     def errors(self, horizon: int | None = None) -> Floats:
         """Measured minus the free run, or minus a prediction; NaN where nothing is scored."""
         with np.errstate(all="ignore"):
             errors = self.data.y - (self.simulated if horizon is None else self.predicted(horizon))
+        if isinstance(self.model, Forecasting):  # or a model could skip the rows that are hard
+            errors = np.where(np.isnan(errors), self.data.y - self.model.output_offset, errors)
         errors[~self.scored] = np.nan
         errors[~np.isfinite(self.data.y)] = np.nan
         return errors
@@ -55,10 +68,14 @@ class Validation:
         return measures.fit_percent(self.errors(), self.data.y)
 
     def prediction_percent(self, horizon: int = 1) -> Floats:
+        if self.data.sample_time is None:  # static rows have no past
+            return np.full(len(self.data.outputs), np.nan)
         return measures.fit_percent(self.errors(horizon), self.data.y)
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
+        if isinstance(self.model, Forecasting):
+            return forecast_findings(self.data, self.scored, np.isnan(self.simulated), self.outside)
         measured = self.data.y
         ranges = np.fmax.reduce(measured) - np.fmin.reduce(measured)
         if not ((self.rmse > _DIVERGED * ranges) & (ranges > 0)).any():
@@ -109,7 +126,7 @@ def _in_model_order(data: Dataset, model: Model) -> Dataset:
             f"The model has {len(model.inputs)} input(s) and {len(model.outputs)} output(s), but "
             f"the data have {len(data.inputs)} and {len(data.outputs)}."
         )
-    timed = data.time_unit == model.time_unit == "s"
+    timed = data.time_unit == model.time_unit == "s" and model.sample_time
     if timed and not same_sample_time(data.sample_time, model.sample_time):
         raise FreerunError(
             f"The model's sample time is {model.sample_time:g} s and the data's is "

@@ -82,6 +82,10 @@ def fit(
     sample_time: SampleTime = None,
     steps: Steps = None,
     join: Join = False,
+    static: Annotated[
+        bool, typer.Option("--static", help="The rows are in no order; a random third is scored.")
+    ] = False,
+    split_seed: Annotated[int, typer.Option(help="Of that random third.")] = 0,
     start: Annotated[
         str, typer.Option(help="How the validation run starts: auto, warm-up, rest or quiet.")
     ] = "auto",
@@ -112,6 +116,8 @@ def fit(
             validation=ranges[1],
             start=start,
             warm_up=warm_up,
+            static=static,
+            split_seed=split_seed,
         )
         work = work.with_fit(chosen, progress=progress)
         if refits:

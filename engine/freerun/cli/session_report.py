@@ -54,6 +54,7 @@ def fit_summary(result: Result) -> Summary:
         "inputs": [channel.name for channel in model.inputs],
         "outputs": [channel.name for channel in model.outputs],
         "sample_time": model.sample_time if model.time_unit == "s" else None,
+        "static": result.setup.static,
         "equations": model.describe(),
         "parameters": fit.parameters,
         "standard_errors": fit.standard_errors,
@@ -87,15 +88,17 @@ def show_fit(fit: Summary) -> None:
         headings.append(f"95 % of {refits['runs']} refits ({refits['failed']} failed)")
         for row in rows:
             row.append(" to ".join(map(output.number, refits["intervals"][row[0]])))
-    output.table(headings, rows)
+    if rows:
+        output.table(headings, rows)
     scores = fit["validation"]
     output.say(f"Scored on {scores['basis']}; {scores['start']}.")
     measures = ("fit_percent", "one_step_percent", "horizon_percent", "baseline_percent")
     steps = f"{scores['horizon']} steps"
+    titles = ["fit"] if fit["static"] else ["free run", "1 step", steps, f"{steps}, no input"]
     output.table(
-        ("output", "RMSE", "free run", "1 step", steps, f"{steps}, no input"),
+        ("output", "RMSE", *titles),
         (
-            (name, scores["rmse"][i], *(_percent(scores[measure][i]) for measure in measures))
+            (name, scores["rmse"][i], *(_percent(scores[m][i]) for m in measures[: len(titles)]))
             for i, name in enumerate(fit["outputs"])
         ),
     )

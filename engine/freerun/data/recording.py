@@ -30,6 +30,10 @@ class Table(Value):
     sample_time: SampleTime | None = None  # seconds; None where unknown or uneven
     inputs: tuple[str, ...] = ()  # channel names, where the file itself gives them roles
     outputs: tuple[str, ...] = ()
+    static: bool = False  # the rows are in no order
+
+    def without_time(self) -> "Table":
+        return self.replace(time=None, epoch=None, sample_time=None)
 
     def index(self, key: ChannelKey) -> int:
         return channel_index(self.channels, key, self.columns)
@@ -74,6 +78,7 @@ class Recording(Value):
                 sample_time=data.sample_time if data.time_unit == "s" else None,
                 inputs=tuple(channel.name for channel in data.inputs),
                 outputs=tuple(channel.name for channel in data.outputs),
+                static=data.sample_time is None,
             )
             for number, run in enumerate(data.experiments, 1)
         )
@@ -111,15 +116,18 @@ class Recording(Value):
         sample_time: float | None = None,
         table: str | int | None = None,
         extras: Sequence[ChannelKey] = (),
+        static: bool = False,
     ) -> Dataset:
         """Choose channels by name or column number. `sample_time` overrides the file's.
 
         Channels of different tables are joined. The reader's warnings, and whatever was done to
-        make the time even, are logged as warnings.
+        make the time even, are logged as warnings. `static` rows are in no order.
         """
         inputs, outputs = listed(inputs), listed(outputs)
         indices = self.tables_for(table, [*inputs, *outputs, *listed(extras)])
         tables = [self.tables[i] for i in indices]
+        if static := static or tables[0].static:
+            tables = static_tables(tables, sample_time)
         if not inputs and not outputs:
             inputs, outputs = tables[0].inputs, tables[0].outputs
         channels, columns = joined_channels(tables), joined_columns(tables)
@@ -136,7 +144,7 @@ class Recording(Value):
         warnings = [note for note in self.notes_about(indices) if note.severity == "warning"]
         for note in (*warnings, *signals.notes):
             _log.warning("%s: %s", self.name, note)
-        return data
+        return data.replace(sample_time=None) if static else data
 
     def notes_about(self, tables: Collection[int]) -> tuple[Diagnostic, ...]:
         """Without those that open with the name of another table."""
@@ -171,6 +179,12 @@ def joined_columns(tables: Sequence[Table]) -> list[int]:
     for table in tables:
         columns += [max(columns, default=0) + column for column in table.columns]
     return columns
+
+
+def static_tables(tables: Sequence[Table], sample_time: float | None) -> list[Table]:
+    if sample_time is not None:
+        raise FreerunError("Static rows have no sample time. Drop one of the two.")
+    return [table.without_time() for table in tables]
 
 
 def side_by_side(

@@ -18,6 +18,7 @@ class Method(Value):
     """An estimator. Its fields are its options, and its `kind` is its name for `--method`."""
 
     title: ClassVar[str]  # for menus
+    static: ClassVar[bool] = False  # it fits no dynamics, and so takes static rows too
 
     def fit(self, data: Dataset | Sequence[Dataset], progress: Progress | None = None) -> "Fit":
         """Estimate a model from all of `data`: one data set, or a list of experiments."""

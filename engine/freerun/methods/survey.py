@@ -22,9 +22,13 @@ class Survey:
 def survey(data: Dataset) -> Survey:
     if data.sample_time is None:
         raise FreerunError(
-            "These rows are static (sample_time=None), and this method fits dynamics. "
-            "Give a sample time."
+            "These rows are static (in no order), and this method fits dynamics. "
+            "Use kernel regression, or take the rows as a time series."
         )
+    return survey_rows(data)
+
+
+def survey_rows(data: Dataset) -> Survey:
     moments = [mean_and_spread(column) for column in (*data.u.T, *data.y.T)]
     for channel, (mean, spread, _) in zip(data.inputs + data.outputs, moments, strict=True):
         if not np.isfinite(mean + spread):

@@ -10,6 +10,7 @@ from freerun.core import Floats, FreerunError, Mask, Value
 from freerun.data.dataset import Dataset
 from freerun.data.excitation import unbroken_stretches
 from freerun.models.base import Model, Predicting
+from freerun.models.forecast import Forecasting
 from freerun.numerics.regressors import runs_of
 
 Start = Literal["auto", "warm-up", "rest", "quiet"]
@@ -53,6 +54,8 @@ class Trial(Value):
         start: Start = "auto",
         warm_up: int | None = None,
     ) -> Self:
+        if data.sample_time is None:
+            start, warm_up = "auto", 0
         if warm_up is None:
             longest = max((r.stop - r.start for r in unbroken_stretches(data, data.u)), default=0)
             warm_up = min(WARM_UP, longest // 5)
@@ -69,6 +72,8 @@ class Trial(Value):
 
     @property
     def description(self) -> str:
+        if self.data.sample_time is None:
+            return "each row forecast from its own inputs"
         if self.start == "rest":
             return "started at rest at the operating point"
         if self.start == "quiet":
@@ -108,14 +113,22 @@ class Trial(Value):
         scored = np.zeros(len(self.data), bool)
         for piece in self.pieces(model):
             scored[piece.rows][piece.unscored :] = True
+            if isinstance(model, Forecasting):
+                scored[piece.rows] &= model.answerable(self.data.u[piece.rows])
         return self._without_hidden(scored)
+
+    def outside(self, model: Forecasting) -> Mask:
+        """The forecasts for `target` that lie outside the model's data."""
+        runs = [model.outside(self.data.u[rows]) for rows in self.data.rows]
+        return self._without_hidden(np.concatenate(runs))
 
     def _run(self, model: Model, run: Callable[[Floats, Floats, _Piece], Floats]) -> Floats:
         result = np.full(self.data.y.shape, np.nan, order="F")
         for piece in self.pieces(model):
             with np.errstate(all="ignore"):
                 outputs = run(self.data.u[piece.rows], self.data.y[piece.rows], piece)
-            outputs[np.isnan(outputs)] = np.inf  # an overflow, not a row that was left out
+            if not isinstance(model, Forecasting):
+                outputs[np.isnan(outputs)] = np.inf  # an overflow, not a row that was left out
             result[piece.rows] = outputs
         return self._without_hidden(result)
 
@@ -127,7 +140,8 @@ class Trial(Value):
     def pieces(self, model: Model) -> Iterator[_Piece]:
         """A gap in the inputs ends a run, and the next one starts afresh."""
         for run, span, lead in zip(self.data.experiments, self.data.rows, self.leads, strict=True):
-            for rows in unbroken_stretches(run, run.u):
+            stateless = isinstance(model, Forecasting)
+            for rows in [slice(0, len(run))] if stateless else unbroken_stretches(run, run.u):
                 first, length = rows.start, rows.stop - rows.start
                 if rows.stop <= lead.hidden:
                     continue

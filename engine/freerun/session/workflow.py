@@ -46,6 +46,8 @@ def identify(
     health = check_health(prepared.estimation, prepared.notes, progress.part(0.95, 1))
     # A fit knows its orders, and so judges the inputs better than the health check can.
     judged = {"poor-input", "collinear-inputs", "feedback", "constant"}
+    if method.static:  # these are about dynamics
+        judged |= {"missing-values", "oversampled"}
     return Result(
         data=data,
         setup=setup,

@@ -77,6 +77,11 @@ def refit(
     """
     if runs < 2:
         raise FreerunError("A scatter needs at least 2 runs.")
+    if fit.method.static:  # its errors on its own data are far below the noise
+        raise FreerunError(
+            "A kernel model has no parameters to scatter. Its errors on validation data tell how "
+            "wrong it may be."
+        )
     data = Dataset.combine(data)
     own = Validation(fit.model, own_trial(data, fit.rest_levels))
     if own.diagnostics:

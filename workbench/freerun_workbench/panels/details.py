@@ -34,6 +34,8 @@ def details_html(label: str, result: Result, stale: bool) -> str:
 
 
 def _parameters(result: Result) -> str:
+    if not result.fit.names:
+        return ""
     errors, refits = result.fit.standard_errors, result.refits
     intervals = refits.intervals if refits else {}
     header = ["Parameter", "Value", "Std error"]
@@ -58,6 +60,8 @@ def _scores(result: Result) -> str:
         [output.name, f"{number(rmse, 3)} {output.unit}", *map(percent, fits)]
         for output, rmse, fits in zip(result.fit.model.outputs, s.rmse, percents, strict=True)
     ]
+    if result.setup.static:
+        return _table(["Output", "RMSE", "Fit"], [row[:3] for row in rows])
     return _table(["Output", "RMSE", "Free run", "1-step", f"{s.horizon}-step"], rows)
 
 

@@ -15,6 +15,8 @@ def check_health(
 ) -> list[Finding]:
     """Warnings first. `notes` are what reading and preparing had to say."""
     progress = progress or Progress()
+    if data.sample_time is None:  # the other checks read the rows as a series
+        return experiment.check_inputs(data) + samples.check_notes(notes)
     found = samples.check_timing(data, notes)
     found += samples.check_missing(data, any(note.name == "gaps" for note in notes))
     checks = (

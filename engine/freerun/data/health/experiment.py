@@ -37,7 +37,7 @@ def check_inputs(data: Dataset) -> list[Finding]:
             Finding.of("constant", message, Remedy("Leave it out", leave_out=channel.name))
         )
     stretches = unbroken_stretches(data, data.u)
-    if not stretches:
+    if not stretches or data.sample_time is None:
         return found
     if names := collinear_inputs(data, stretches, moving):
         found.append(
