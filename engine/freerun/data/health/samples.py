@@ -108,19 +108,24 @@ def check_clipping(data: Dataset) -> list[Finding]:
     """Only outputs: an input at its limit is still what the plant was given."""
     found = []
     for channel, column in zip(data.outputs, data.y.T, strict=True):
-        y = column[np.isfinite(column)]
-        if len(y) < 20:
-            continue
-        low, high = (-limit if (limit := _ceiling(-y)) is not None else None), _ceiling(y)
+        low, high = clipping_limits(column)
         limits = [limit for limit in (low, high) if limit is not None]
         if limits:
             message = (
                 f"Output '{channel.name}' is clipped at {' and '.join(f'{x:.6g}' for x in limits)} "
-                f"in {np.isin(y, limits).sum()} samples, which makes the gain seem lower."
+                f"in {np.isin(column, limits).sum()} samples, which makes the gain seem lower."
             )
             step = MarkClipped(channel=channel.name, low=low, high=high)
             found.append(Finding.of("clipping", message, Remedy("Mark them as missing", step)))
     return found
+
+
+def clipping_limits(column: Floats) -> tuple[float | None, float | None]:
+    """The lower and the upper level at which a signal is clipped, if it is."""
+    y = column[np.isfinite(column)]
+    if len(y) < 20:
+        return None, None
+    return (-limit if (limit := _ceiling(-y)) is not None else None), _ceiling(y)
 
 
 def _ceiling(y: Floats) -> float | None:

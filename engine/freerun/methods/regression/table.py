@@ -1,7 +1,6 @@
 """One output's ARX equation as a table of rows, which a method may weight, filter or group."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -14,27 +13,12 @@ from freerun.methods.polynomial.equation import Equation, refuse_too_few_samples
 from freerun.methods.polynomial.problem import Problem, anchor_weight
 from freerun.methods.polynomial.structure import Structure
 from freerun.numerics.colour import autoregression, covariance
+from freerun.numerics.dense import Dense
 from freerun.numerics.least_squares import Factors, factorise
 from freerun.numerics.noise_level import noise_variance
-from freerun.numerics.regressors import BLOCK, Regressors, lagged
+from freerun.numerics.regressors import Regressors, lagged
 
 MAX_VALUES = 200_000_000  # rows times columns
-
-
-@dataclass(frozen=True)
-class Dense:
-    """A matrix that is held whole, as `least_squares.Rows`."""
-
-    matrix: Floats
-
-    def __len__(self) -> int:
-        return len(self.matrix)
-
-    def gram(self) -> Floats:
-        return self.matrix.T @ self.matrix
-
-    def blocks(self) -> Iterator[Floats]:
-        return (self.matrix[start : start + BLOCK] for start in range(0, len(self), BLOCK))
 
 
 class Table:
