@@ -13,6 +13,8 @@ from freerun_workbench.theme import DARK, current_theme
 def every_chart(user):
     """Each view with each of its main choices, painted."""
     for title, view in user.window.tabs.views.items():
+        if view is user.window.studies:  # it opens on a form, and has tests of its own
+            continue
         choice = view.controls.get("kind") or view.controls.get("prediction")
         for index in range(choice.count() if isinstance(choice, Choice) else 1):
             if choice:
