@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from freerun.search.auto import Auto
 from freerun.session.document import Session
 from freerun.session.examples import examples
 from freerun_workbench.panels.score_table import COLUMNS
@@ -26,7 +27,9 @@ _TOOLS = {
     "Save": "content-save-outline",
     "Undo": "undo",
     "Redo": "redo",
+    "Auto-identify": "auto-fix",
     "Fit": "play-outline",
+    "Studies": "chart-histogram",
 }
 
 
@@ -40,10 +43,13 @@ class Menus(QObject):
         self._file_menu(bar.addMenu("&File"))
         self._edit_menu(bar.addMenu("&Edit"))
         self._model_menu(bar.addMenu("&Model"))
+        self._study_menu(bar.addMenu("&Study"))
         self._view_menu(bar.addMenu("&View"))
         self._tool_bar()
         self._document.changed.connect(self._enable)
         self._bench.importer.changed.connect(self._enable)
+        self._bench.studier.changed.connect(self._enable)
+        window.tabs.currentChanged.connect(self._enable)
         self._enable()
 
     def restyle(self) -> None:
@@ -81,8 +87,10 @@ class Menus(QObject):
         for name, example in examples().items():
             self._add(simulated, example.title, partial(files.open_example, name))
         menu.addSeparator()
-        self._add(menu, "&Save", prompts.save, _Keys.Save, self._has_work)
-        self._add(menu, "Save &as…", prompts.save_as, "Ctrl+Shift+S", self._has_work)
+        self._add(menu, "&Save", partial(self._save, prompts.save), _Keys.Save, self._has_work)
+        self._add(
+            menu, "Save &as…", partial(self._save, prompts.save_as), "Ctrl+Shift+S", self._has_work
+        )
         menu.addSeparator()
         self._add(menu, "&Quit", window.close, "Ctrl+Q")
 
@@ -106,6 +114,7 @@ class Menus(QObject):
 
     def _model_menu(self, menu: QMenu) -> None:
         window, document, fitter = self._window, self._document, self._bench.fitter
+        self._add(menu, "Auto-&identify", lambda: window.model.fit(Auto()), "F4", self._shows_data)
         fit = self._add(menu, "&Fit", window.model.fit, when=self._shows_data)
         fit.setShortcuts([QKeySequence("Ctrl+Return"), QKeySequence("F5")])
         self._add(menu, "Refit &stale models", fitter.refit_stale, "Ctrl+R", lambda: document.stale)
@@ -128,11 +137,27 @@ class Menus(QObject):
         for name, title in {"": "Rank", **{n: c.title for n, c in COLUMNS.items()}}.items():
             order.addAction(title, partial(window.results.sort_by, name))
 
+    def _study_menu(self, menu: QMenu) -> None:
+        view = self._window.studies
+        menu.addMenu(view.sources)
+        self._add(
+            menu,
+            "Take the selected &model as the truth",
+            view.sources.of_selected_model,
+            when=lambda: self._document.results,
+        )
+        menu.addSeparator()
+        self._add(menu, "&Run or stop", view.run_or_stop, "F6", self._shows_studies)
+        self._add(menu, "Save test &signal…", view.ask_to_save_signal, when=self._shows_studies)
+        self._add(menu, "Remove study", view.remove, when=self._shows_studies)
+
     def _view_menu(self, menu: QMenu) -> None:
         window = self._window
-        for number, title in enumerate(window.tabs.views, 1):
+        of_data = (title for title in window.tabs.views if title != window.studies.title)
+        for number, title in enumerate(of_data, 1):
             go = partial(window.go_to_view, title)
             self._add(menu, title, go, f"Ctrl+{number}", self._shows_data)
+        self._add(menu, "Studies", window.show_studies, "Ctrl+M", self._shows_panels)
         self._add(menu, "Reset &zoom", lambda: window.tabs.current.canvas.show_all(), "Ctrl+0")
         menu.addSeparator()
         for number, title in enumerate(window.docks, 1):
@@ -154,7 +179,7 @@ class Menus(QObject):
         bar.setIconSize(QSize(18, 18))
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         for name in _TOOLS:
-            if name in ("Undo", "Fit"):
+            if name in ("Undo", "Auto-identify"):
                 bar.addSeparator()
             self.actions[name].setIconText(name)
             self.actions[name].setIconVisibleInMenu(False)
@@ -176,8 +201,17 @@ class Menus(QObject):
     def _shows_data(self) -> bool:
         return self._document.setup is not None and self._shows_panels()
 
+    def _shows_studies(self) -> bool:
+        return self._window.tabs.current is self._window.studies and self._shows_panels()
+
     def _has_work(self) -> bool:
-        return self._document.setup is not None or self._document.modified
+        document = self._document
+        has_studies = document.session.studies or self._bench.studier.live
+        return bool(document.setup or document.modified or has_studies)
+
+    def _save(self, save: Callable[[], None]) -> None:
+        self._bench.studier.keep()
+        save()
 
     def _duplicate_data(self) -> None:
         document = self._document

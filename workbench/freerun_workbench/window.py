@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
@@ -30,6 +30,7 @@ from freerun_workbench.panels.start import StartScreen
 from freerun_workbench.panels.status import JobBar
 from freerun_workbench.prompts import Prompts
 from freerun_workbench.theme import apply_theme
+from freerun_workbench.views.studies import StudiesView
 from freerun_workbench.views.tabs import ViewTabs
 from freerun_workbench.widgets.layout import scrolled
 from freerun_workbench.widgets.notice import Notice
@@ -66,7 +67,9 @@ class Window(QMainWindow):
             ResultsPanel(bench),
         )
         self.import_view = ImportView(bench)
-        self._put_away: QByteArray | None = None  # the docks' places, during an import
+        self.studies = cast(StudiesView, self.tabs.views[StudiesView.title])
+        self._put_away: QByteArray | None = None  # the docks' places, while a view needs their room
+        self._hidden_docks: tuple[str, ...] = ()
         self.jobs = JobBar(bench.runner)
         self.prompts = Prompts(self, bench, self.view_state)
         self._parts: dict[str, Remembering] = {
@@ -98,7 +101,10 @@ class Window(QMainWindow):
                     part.restore(session.view.get(name, {}))
                 except (AttributeError, KeyError, TypeError, ValueError):
                     part.restore({})  # a view that cannot be shown must not cost the session
+            if session.studies and not session.datasets:
+                self.tabs.setCurrentWidget(self.studies)
 
+        self.bench.studier.stop()  # so that its runs count as work to save
         self.prompts.before_losing_work(replace)
 
     @property
@@ -153,7 +159,12 @@ class Window(QMainWindow):
         view = self.tabs.show_view(title)
         (view.focusProxy() or view.canvas).setFocus()
 
+    def show_studies(self) -> None:
+        self.go_to_view(StudiesView.title)
+
     def go_to_dock(self, title: str) -> None:
+        if title in self._hidden_docks:
+            self.tabs.setCurrentIndex(0)
         dock = self.docks[title]
         dock.show()
         dock.raise_()
@@ -167,6 +178,7 @@ class Window(QMainWindow):
 
     def reset_layout(self) -> None:
         data, model, results = self.docks.values()
+        self._hidden_docks, self._put_away = (), None
         for dock, area in ((data, _LEFT), (model, _LEFT), (results, _BOTTOM)):
             dock.setFloating(False)
             self.addDockWidget(area, dock)
@@ -189,6 +201,7 @@ class Window(QMainWindow):
         if self.bench.files.is_saving:
             QTimer.singleShot(_RETRY_CLOSE_MS, self, self.close)
         elif not self._may_close:
+            self.bench.studier.stop()
             self.prompts.before_losing_work(self.close_without_asking)
         event.setAccepted(self._may_close)
         if self._may_close:
@@ -230,6 +243,8 @@ class Window(QMainWindow):
     def _connect(self) -> None:
         bench = self.bench
         bench.document.changed.connect(self._refresh)
+        self.tabs.currentChanged.connect(self._refresh)
+        self.studies.sources.chosen.connect(self.show_studies)
         bench.files.failed.connect(self.notice.say)
         bench.files.data_added.connect(self.notice.clear)
         bench.files.saved.connect(self.notice.clear)
@@ -272,7 +287,7 @@ class Window(QMainWindow):
 
     def _refresh(self) -> None:
         document = self.bench.document
-        usual = self.tabs if document.setup else self.start
+        usual = self.tabs if document.setup or self.tabs.current is self.studies else self.start
         self._make_room()
         self._pages.setCurrentWidget(self.import_view if self.is_importing else usual)
         name = document.path.name if document.path else "Untitled"
@@ -280,15 +295,20 @@ class Window(QMainWindow):
         self.setWindowModified(document.modified)
 
     def _make_room(self) -> None:
-        """The import view gets the whole window."""
-        if self.is_importing and self._put_away is None:
-            self._put_away = self.saveState()
-            self.notice.clear()
-            for dock in self.docks.values():
-                dock.hide()
-        elif not self.is_importing and self._put_away is not None:
+        """An import gets the whole window. A study gets the room of the docks it does not use."""
+        hidden: tuple[str, ...] = ()
+        if self.is_importing or self.tabs.current is self.studies:
+            has_data = self.bench.document.setup and not self.is_importing
+            hidden = ("Results",) if has_data else tuple(self.docks)
+        if hidden == self._hidden_docks:
+            return
+        if self._put_away is not None:
             self.restoreState(self._put_away)
-            self._put_away = None
+        self._hidden_docks, self._put_away = hidden, self.saveState() if hidden else None
+        if self.is_importing:
+            self.notice.clear()
+        for title in hidden:
+            self.docks[title].hide()
 
 
 def _paths_in(content: QMimeData) -> list[Path]:

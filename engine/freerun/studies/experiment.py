@@ -11,7 +11,6 @@ from freerun.data.dataset import Dataset
 from freerun.methods.base import Fit
 from freerun.models.polynomial import PolynomialModel
 from freerun.numerics.filters import ONE, filtered
-from freerun.scoring.trial import WARM_UP
 from freerun.studies.base import MAX_SAMPLES, Design, Draw, Fresh, Truth
 from freerun.studies.noise import Feedback, Noise
 from freerun.studies.signals import PRBS, Recorded, Signal
@@ -136,6 +135,6 @@ class Experiment(Design):
         size = np.sqrt(np.mean((y - model.output_offset) ** 2, axis=0))
         if not size.all():
             return None
-        if truth.starts_at_rest:
-            return Fresh(u, y, {"rest_at": model.input_offset if model.inputs else None}, size)
-        return Fresh(u, y, {"initial_outputs": y[: min(WARM_UP, len(y) // 5 + 1)]}, size)
+        if truth.given_outputs:
+            return Fresh(u, y, {"initial_outputs": y[: truth.given_outputs]}, size)
+        return Fresh(u, y, {"rest_at": model.input_offset if model.inputs else None}, size)

@@ -7,6 +7,7 @@ import numpy as np
 from freerun.core import Floats
 from freerun.methods.base import Fit
 from freerun.models.base import HasBasis, Linear, Model
+from freerun.models.linear import LinearModel
 from freerun.models.text import channel_suffix
 from freerun.studies.base import SHARE, Attempt, Measure
 
@@ -84,6 +85,9 @@ class FreeRun(Measure):
         fresh, model = attempt.draw.fresh, attempt.fit.model
         if fresh is None or not getattr(model, "knows_gain", True):
             return {}
+        if "initial_outputs" in fresh.start and isinstance(model, LinearModel):
+            # These outputs are exact, and so must set the state in full.
+            model = model.replace(noise_variance=1e-20 * fresh.size**2)
         errors = ((model.simulate(fresh.u, **fresh.start) - fresh.y) / fresh.size).ravel("K")
         error = 100 * np.sqrt(errors @ errors / len(errors))
         return {FREE_RUN: np.inf if np.isnan(error) else error}

@@ -27,8 +27,12 @@ class Noise(Part):
     level: _Level | tuple[_Level, ...] = Field(
         default=1.0, description="The standard deviation of e, for each channel"
     )
-    c: Numbers = Field(default=(1.0,), description="The moving average, such as 1, -0.8")
-    d: Numbers = Field(default=(1.0,), description="The autoregression, such as 1, -0.9")
+    c: Numbers = Field(
+        default=(1.0,), title="C(q), MA", description="The moving average, such as 1, -0.8"
+    )
+    d: Numbers = Field(
+        default=(1.0,), title="D(q), AR", description="The autoregression, such as 1, -0.9"
+    )
     envelope: str | None = Field(
         default=None,
         max_length=1000,

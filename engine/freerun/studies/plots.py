@@ -155,7 +155,7 @@ def statistic_plot(
     return Plot(places.axis, scale.axis(label, shown), (places.ends, *marks))
 
 
-def histogram_plot(results: Results, figure: str, case: int, label: str, *guides: Mark) -> Plot:
+def histogram_plot(results: Results, figure: str, case: int, label: str, *guides: Rule) -> Plot:
     names = list(results.study.estimators)
     samples = {i: _known(Sample(results, name, case)[figure]) for i, name in enumerate(names)}
     samples = {i: values for i, values in samples.items() if len(values)}
@@ -165,7 +165,10 @@ def histogram_plot(results: Results, figure: str, case: int, label: str, *guides
     scale = _Scale.of(np.zeros(1) if guides else quantiles)
     ends = _tamed(scale(quantiles))
     margin = max(0.1 * np.ptp(ends), 1e-9 * np.abs(ends).max()) or 0.5
-    count = int(np.clip(2 * np.sqrt(max(map(len, samples.values()))), 8, 60))
+    # Freedman and Diaconis's width, for the narrowest of the samples.
+    middles = np.diff(scale(quantiles[:, [1, 3]]))
+    width = 2 * middles.min() / max(map(len, samples.values())) ** (1 / 3)
+    count = int(np.clip((np.ptp(ends) + 2 * margin) / (width + 1e-3 * margin), 8, 70))
     edges = np.linspace(ends.min() - margin, ends.max() + margin, count + 1)
     bars = [
         Bars(
@@ -176,4 +179,5 @@ def histogram_plot(results: Results, figure: str, case: int, label: str, *guides
         )
         for i, x in samples.items()
     ]
-    return Plot(scale.axis(label, edges), Axis("Runs (%)"), (*bars, *guides))
+    shown = np.append(edges, [guide.value for guide in guides])
+    return Plot(scale.axis(label, shown), Axis("Runs (%)"), (*bars, *guides))

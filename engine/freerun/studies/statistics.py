@@ -20,7 +20,7 @@ class Statistic:
         value, error = self.value, self.error
         if not math.isfinite(value):
             return "–" if math.isnan(value) else "diverges"
-        if not 1e-12 * abs(value) < error < math.inf:
+        if not 1e-6 * abs(value) < error < math.inf:
             return f"{value:.4g}".replace("-", "−", value < 0)
         power = math.floor(math.log10(max(abs(value), error)))
         power *= not -4 <= power <= 5

@@ -19,10 +19,9 @@ class Structure(Measure):
         used = {(j, lag) for _, j, lag in np.argwhere(true["b"]).tolist()}
         used |= {(len(design.inputs) + j, k) for _, j, k in np.argwhere(true["a"]).tolist() if k}
         ranked = [{design.lags[place] for place in members} for members in subsets.members]
+        inclusion = subsets.inclusion.round(6)
         return {
             f"true subset first{SHARE}": 100.0 * (used in ranked[:1]),
             f"true subset in the first five{SHARE}": 100.0 * (used in ranked[:5]),
-            **{
-                f"inclusion of {t}": p for t, p in zip(design.terms, subsets.inclusion, strict=True)
-            },
+            **{f"inclusion of {t}": p for t, p in zip(design.terms, inclusion, strict=True)},
         }

@@ -146,11 +146,13 @@ def _parameters(results: Results, _: str | None) -> Table:
                 over_runs.mean(errors),
                 over_runs.spread(estimates),
                 over_runs.root_mean_square(errors),
+                int((~np.isnan(sample[COVERED + name])).sum()),
                 over_runs.share(sample[COVERED + name]),
             )
 
-    headings = ("parameter", "runs", "true", "mean", "bias", "spread", "RMS error", "coverage (%)")
-    note = "Coverage is how often a fit's own 95 % interval holds the true value."
+    headings = ("parameter", "runs", "true", "mean", "bias", "spread", "RMS error")
+    headings += ("intervals", "coverage (%)")
+    note = "Coverage is the share of the fits' own 95 % intervals that hold the true value."
     return _table(results, "Parameters", headings, rows, note)
 
 

@@ -50,8 +50,9 @@ class Dynamic(Truth):
         return self.true_model().simulate(u)
 
     @property
-    def starts_at_rest(self) -> bool:
-        return True
+    def given_outputs(self) -> int:
+        """How many outputs at the start of each record are set, instead of a start at rest."""
+        return 0
 
     @cached_property
     def is_stable(self) -> bool:
@@ -103,9 +104,13 @@ class Discrete(Dynamic):
     kind = "discrete-truth"
     title = "Difference equation"
 
-    a: Numbers = Field(default=(1.0, -1.5, 0.7), description="A, such as 1, -1.5, 0.7")
+    a: Numbers = Field(
+        default=(1.0, -1.5, 0.7), title="A(q)", description="From lag 0, such as 1, -1.5, 0.7"
+    )
     b: Numbers = Field(
-        default=(0.0, 1.0, 0.5), description="B from lag 0, such as 0, 1, 0.5; 0 for no input"
+        default=(0.0, 1.0, 0.5),
+        title="B(q)",
+        description="From lag 0, so that 0, 1, 0.5 has a delay of one sample; 0 for no input",
     )
     sample_time: SampleTime | None = Field(
         default=None,
@@ -150,14 +155,15 @@ class Discrete(Dynamic):
         return self._model
 
     def describe(self) -> str:
+        text = super().describe().replace(" + e(t)", "")  # the experiment says where noise enters
         if not (self.a_after or self.b_after):
-            return super().describe()
+            return text
         before = self.replace(a_after=None, b_after=None).describe()
-        return f"{before}\nand after {self.change_at:.0%} of the record\n{super().describe()}"
+        return f"{before}\nand after {self.change_at:.0%} of the record\n{text}"
 
     @property
-    def starts_at_rest(self) -> bool:
-        return self.first_outputs is None
+    def given_outputs(self) -> int:
+        return len(self.first_outputs or ())
 
     def respond(self, u: Floats, noise: Floats | None, random: Generator) -> Floats:
         change = round(self.change_at * len(u)) if self.a_after or self.b_after else 0

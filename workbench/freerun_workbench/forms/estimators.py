@@ -78,6 +78,7 @@ class EstimatorsForm(Section):
         self.column.addWidget(form)
         form.hide()
         form.changed.connect(self.changed)
+        form.explained.connect(self.explained)
         self._entries.append(_Entry(form, follows_label))
         item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
         item.setToolTip(tooltip(method.title))

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from freerun.core import FreerunError
 from freerun.studies.base import HELD, Part, family_of
-from freerun_workbench.forms.editors import Choice
+from freerun_workbench.forms.editors import Choice, Entry
 from freerun_workbench.forms.options import OptionsForm
 from freerun_workbench.widgets.text import plain_label, scale_font, tooltip
 
@@ -22,6 +22,7 @@ class Section(QWidget):
     """A heading, with room for controls beside it and below it."""
 
     changed = Signal()
+    explained = Signal(str)  # the help for the option that has the focus
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -94,6 +95,7 @@ class PartForm(Section):
         if self.kinds.value():
             self._page().held = {}  # taken afresh, from what is selected now
         self._show_page()
+        self.explained.emit(self._help())
         self.changed.emit()
 
     def _page(self) -> _Page:
@@ -111,10 +113,17 @@ class PartForm(Section):
                 self._beside.addWidget(part)
                 part.show_value(option.get_default(call_default_factory=True))
                 part.changed.connect(self.changed)
+                part.explained.connect(self.explained)
                 inner[name] = part
         left_out = [*inner, *_held(kind)]
-        form = OptionsForm(kind, short_side_by_side=False, blank="default", leave_out=left_out)
+        form = OptionsForm(kind, short_side_by_side=False, leave_out=left_out)
+        for name, editor in form.editors.items():
+            option = kind.model_fields[name]
+            is_plain_none = option.default is None and "automatic" not in (option.description or "")
+            if isinstance(editor, Entry) and is_plain_none:
+                editor.setPlaceholderText("none")
         form.changed.connect(self.changed)
+        form.explained.connect(self.explained)
         self.column.addWidget(form)
         return _Page(form, inner)
 
@@ -123,8 +132,11 @@ class PartForm(Section):
         for page in self._pages.values():
             for widget in (page.form, *page.inner.values()):
                 widget.setVisible(page is shown)
-        help_text = inspect.getdoc(self._kinds[self.kinds.value()]) if shown else ""
-        self.kinds.setToolTip(tooltip(help_text or ""))
+        self.kinds.setToolTip(tooltip(self._help()))
+
+    def _help(self) -> str:
+        kind = self._kinds.get(self.kinds.value())
+        return (inspect.getdoc(kind) or "") if kind else ""
 
 
 def _held(kind: type[Part]) -> list[str]:

@@ -11,6 +11,8 @@ from freerun_workbench.forms.parts import PartForm, Section, Supply
 from freerun_workbench.forms.sweeps import SweepForm
 from freerun_workbench.widgets.text import plain_label
 
+_ADVICE = "Set up a study here and press Run, or take a ready-made one from New."
+
 
 class StudyForm(QWidget):
     changed = Signal()
@@ -19,8 +21,11 @@ class StudyForm(QWidget):
         super().__init__()
         self._shown: Study | None = None
         left, middle, right = columns = [QVBoxLayout() for _ in range(3)]
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(12, 8, 12, 4)
+        self.help = plain_label(_ADVICE, "muted", wrap=True)
+        page, layout = QVBoxLayout(self), QHBoxLayout()
+        page.setContentsMargins(12, 8, 12, 4)
+        page.addLayout(layout, 1)
+        page.addWidget(self.help)
         layout.setSpacing(24)
         for column in columns:
             outer = QVBoxLayout()
@@ -49,6 +54,7 @@ class StudyForm(QWidget):
             for section in sections:
                 column.addWidget(section)
                 section.changed.connect(self.changed)
+                section.explained.connect(self.help.setText)
 
     def value(self, runs: int) -> Study:
         """Raises `FreerunError` where the set-up is not allowed."""

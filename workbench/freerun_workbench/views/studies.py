@@ -40,7 +40,7 @@ class StudiesView(ChartView):
         self._baseline = self.add_control("baseline", "Baseline", Choice())
         for choice, width in (
             (self._studies, 22),
-            (self._page, 18),
+            (self._page, 21),
             (self._case, 14),
             (self._baseline, 8),
         ):
