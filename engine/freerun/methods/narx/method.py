@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import numpy as np
+
+from freerun.core import Diagnostic, Progress
+from freerun.data.dataset import Dataset
+from freerun.data.excitation import check_excitation, unbroken_stretches
+from freerun.data.feedback import check_feedback
+from freerun.methods.base import Fit
+from freerun.methods.narx.assembly import polynomial_fit
+from freerun.methods.narx.candidate import Candidate, Pool
+from freerun.methods.narx.details import Contenders
+from freerun.methods.narx.families import Families, refuse_too_few
+from freerun.methods.narx.forms import all_terms
+from freerun.methods.narx.judging import Score
+from freerun.methods.narx.names import Equations, parse_terms
+from freerun.methods.narx.options import NARXOptions
+from freerun.methods.narx.record import Record
+from freerun.methods.narx.search import Search, modes
+
+
+class NARX(NARXOptions):
+    """y(t) = f(past outputs, inputs) + e(t), where f is a sparse polynomial or a kernel map.
+
+    With no options, the lags, delays, degree and terms are those that run free best on blocks
+    held out of the estimation data. The model holds only at the levels that those data cover.
+    """
+
+    kind = "narx"
+    title = "NARX (nonlinear)"
+
+    def _fit(self, data: Dataset, progress: Progress) -> Fit:
+        record = Record.of(self, data)
+        refuse_too_few(record, 1)
+        progress.report(0, "checking the data")
+        stretches = unbroken_stretches(data, data.u)
+        feedback = check_feedback(data, stretches, delayed=False)
+        predicting = self.focus == "prediction" or (
+            self.focus == "auto" and (bool(feedback) or not data.inputs)
+        )
+        search = Search(self, predicting, progress)
+        if self.terms is not None:
+            fit = self._fit_terms(record, parse_terms(self.terms, data), search)
+        else:
+            record = record.about_zero() if self.origin == "zero" else record
+            families = Families.of(self, record, bool(feedback), progress)
+            search.explore(families)
+            fit = self._conclude(search)
+        found = [*check_excitation(data, stretches, [1] * len(data.inputs)), *feedback]
+        return fit.replace(
+            diagnostics=(*found, *_judgement(self, fit, bool(feedback)), *fit.diagnostics)
+        )
+
+    def _conclude(self, search: Search) -> Fit:
+        members, score = search.conclude()
+        search.progress.report(0.9, "fitting all the data")
+        return polynomial_fit(
+            self, members, (_contenders(search, members, score),), search.progress
+        )
+
+    def _fit_terms(self, record: Record, given: list[Equations], search: Search) -> Fit:
+        terms = all_terms(sum(given, ()))
+        variables = [variable for term in terms for variable in term]
+        record = replace(
+            record if self.origin == "mean" else record.about_zero(),
+            reach=max((lag for s, lag in variables if s < record.inputs), default=0),
+            memory=max((lag for s, lag in variables if s >= record.inputs), default=0),
+        )
+        refuse_too_few(record, max(len(terms) for equations in given for terms in equations))
+        pool, ways = Pool.of(record, terms, search.progress), modes(self, record)
+        if len(given) == 1 and (self.refine is None or len(ways) > 1):
+            search.add(pool, given)
+            return self._conclude(search)
+        settled = {"fed_back": ways[-1], "refined": bool(self.refine)}
+        members = [replace(pool.candidate(equations), **settled) for equations in given]  # type: ignore[arg-type]
+        return polynomial_fit(self, members, (), search.progress)
+
+
+def _contenders(search: Search, members: list[Candidate], score: Score) -> Contenders:
+    # On a long record, the refined ones were judged on one fold, which is shown in proportion.
+    tried, errors = search.tried, []
+    for each in tried:
+        errors.append(search.score(each).error)
+    return Contenders(
+        by_free_run=not search.predicting,
+        sizes=[each.size for each in tried],
+        degrees=[max(each.degree, 1) for each in tried],
+        refined=[each.refined for each in tried],
+        errors=np.sqrt(errors),
+        chosen_size=np.mean([member.size for member in members]),
+        chosen_error=np.sqrt(score.error),
+    )
+
+
+def _judgement(options: NARXOptions, fit: Fit, feedback: bool) -> list[Diagnostic]:
+    """Why a model was not chosen by its free run, unless that is plain."""
+    contest = next((item for item in fit.details if isinstance(item, Contenders)), None)
+    if not contest or contest.by_free_run or feedback or options.focus != "auto":
+        return []
+    message = (
+        "No model ran free much better than the mean on held-out estimation data, so this one was "
+        "chosen by its one-step error. If the plant integrates or is unstable, judge it by "
+        "prediction; otherwise the inputs explain little of the output."
+    )
+    return [Diagnostic(name="no-free-run", message=message)] * bool(fit.model.inputs)
