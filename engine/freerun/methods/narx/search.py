@@ -87,7 +87,7 @@ class Search:
             # A free run as good as a prediction is the mark of noise on the output alone.
             if not self.options.terms and rival.free_run.error < (1 + PLAIN) * pick.one_step.error:
                 rival = self._pruned(rival)
-                likelier = self._cost(rival) < self._cost(pick)
+                likelier = self._cost(rival)[0] < self._cost(pick)[0] - 1
             gains = rival.free_run.error < plain.free_run.error and not settled
             if self.options.refine or likelier or gains or not plain.free_run.ties_with(best, 4.0):
                 pick, field, settled = rival, refined, likelier
@@ -171,6 +171,7 @@ class Search:
         count = (_MEMBERS + 2 if short else 1) * (pick.degree > 1)
         picks = np.linspace(0, len(front), _SMALLER + 2)[1:-1].astype(int) if front else []
         others = [*list(leaders.values())[:count], *(front[k] for k in picks)]
+        others += [c for family, c in leaders.items() if short and family and family.lags <= 2][:2]
         return [pick, *(c for c in dict.fromkeys(others) if c is not pick and c.stays_finite())]
 
     def _refined(self, field: Sequence[Candidate]) -> list[Candidate]:
