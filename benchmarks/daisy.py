@@ -23,15 +23,22 @@ def load(name):
     return fr.read(FOLDER / f"{name}.dat").dataset(inputs, outputs, sample_time=1)
 
 
-def score(method, data):
-    """Fitted on the first half; the free run starts with the record and is scored on the second."""
+def fitted(method, data):
+    return method.fit(data[: len(data) // 2]).model
+
+
+def score(model, data):
+    """The free run starts with the record, and is scored on its second half."""
     half = len(data) // 2
-    model = method.fit(data[:half]).model
     errors = (data.y - model.simulate(data.u, data.y[:50]))[half:]
     spread = np.linalg.norm(data.y[half:] - data.y[half:].mean(axis=0), axis=0)
     with np.errstate(all="ignore"):
         return float(
-            np.nan_to_num(np.mean(100 - 100 * np.linalg.norm(errors, axis=0) / spread), nan=-np.inf)
+            np.nan_to_num(
+                np.mean(100 - 100 * np.linalg.norm(errors, axis=0) / spread),
+                nan=-np.inf,
+                neginf=-np.inf,
+            )
         )
 
 
@@ -50,9 +57,11 @@ def candidates():
 if __name__ == "__main__":
     for name in sys.argv[1:] or SETS:
         data, began = load(name), time.process_time()
-        default = score(fr.StateSpace(), data)
+        default = score(fitted(fr.StateSpace(), data), data)
         print(
             f"{name}: StateSpace() {default:.1f} % in {time.process_time() - began:.1f} s", end=""
         )
-        figure, best = max(((score(m, data), m) for m in candidates()), key=lambda pair: pair[0])
+        figure, best = max(
+            ((score(fitted(m, data), data), m) for m in candidates()), key=lambda pair: pair[0]
+        )
         print(f"; best {figure:.1f} % ({best.label}); peers {SETS[name][2]} %", flush=True)

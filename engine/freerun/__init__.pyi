@@ -57,6 +57,7 @@ from .models.state_space import StateSpaceModel as StateSpaceModel
 from .models.transfer_function import TransferFunctionModel as TransferFunctionModel
 from .readers import read as read
 from .readers import read_text as read_text
+from .search.auto import Auto as Auto
 from .search.orders import search_orders as search_orders
 from .session.document import Session as Session
 from .session.examples import example as example

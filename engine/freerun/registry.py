@@ -11,6 +11,7 @@ from freerun.methods.continuous import Process, TransferFunction
 from freerun.methods.polynomial import ARARX, ARMAX, ARX, BJ, OE
 from freerun.methods.regression import GLS, IV, RGWLS, WLS, SNRSubset
 from freerun.methods.state_space import StateSpace
+from freerun.search.auto import Auto
 
 Item = TypeVar("Item")
 _IN_MENU_ORDER = (
@@ -28,6 +29,7 @@ _IN_MENU_ORDER = (
     RGWLS,
     SNRSubset,
     BayesianARX,
+    Auto,
 )
 METHODS: dict[str, type[Method]] = {method.kind: method for method in _IN_MENU_ORDER}
 

@@ -7,6 +7,7 @@ from freerun.analysis.validation import Validation
 from freerun.core import FreerunError, Progress, Value
 from freerun.data.dataset import Dataset
 from freerun.methods.polynomial import ARX
+from freerun.models.base import Model
 from freerun.scoring.split import Split, own_trial
 
 _HORIZONS = (2, 3, 5, 10, 20, 50, 100, 200)
@@ -59,24 +60,30 @@ def score(validation: Validation, split: Split, progress: Progress) -> Scores:
     )
 
 
-def _baseline(
-    split: Split, validation: Validation, progress: Progress
-) -> tuple[int, tuple[float, ...]]:
-    """The first horizon at which AR(4) fails on the estimation data, and its validation score.
+def blind_model(data: Dataset, progress: Progress) -> tuple[Model | None, int]:
+    """AR(4) of the outputs alone, and the first horizon at which it fails on these data.
 
     It depends on the data alone, so all models are compared at the same horizon.
     """
-    outputs_only = _without_inputs(split.estimation_data[:_BASELINE_ROWS])
+    outputs_only = _without_inputs(data[:_BASELINE_ROWS])
     try:
-        method = ARX(na=4, nb=0, coupled=False)
-        model = method.fit(outputs_only, progress.silent()).model
+        model = ARX(na=4, nb=0, coupled=False).fit(outputs_only, progress.silent()).model
     except FreerunError:  # too few unbroken outputs
-        return _HORIZONS[0], (np.nan,) * len(outputs_only.outputs)
+        return None, _HORIZONS[0]
     own = Validation(model, own_trial(outputs_only, ()))
     horizon = 1
     for horizon in (h for h in _HORIZONS if h <= max(max(outputs_only.lengths) // 10, 2)):
         if not own.prediction_percent(horizon).mean() > _BASELINE_FAILS:
             break
+    return model, horizon
+
+
+def _baseline(
+    split: Split, validation: Validation, progress: Progress
+) -> tuple[int, tuple[float, ...]]:
+    model, horizon = blind_model(split.estimation_data, progress)
+    if model is None:
+        return horizon, (np.nan,) * len(split.data.outputs)
     progress.check()
     trial = validation.trial
     leads = tuple(lead.replace(rest_level=None) for lead in trial.leads)

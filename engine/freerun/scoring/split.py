@@ -89,19 +89,19 @@ def split(data: Dataset, estimation: Range | None = None, validation: Range | No
     if estimation is not None:
         fitted = _spans(data, estimation)
         scored = _rest(data, fitted) if validation is None else _spans(data, validation)
-        if validation is None and not (scored and _has_moves(data, scored, any)):
+        if validation is None and not (scored and has_moves(data, scored, any)):
             reason = "the input does not move in the rest" if scored else "none were held out"
             return Split(data, fitted, fitted, reason)
         return Split(data, fitted, scored)
     if validation is not None:
         scored = _spans(data, validation)
         fitted = _rest(data, scored)
-        return Split(data, fitted if fitted and _has_moves(data, fitted, all) else whole, scored)
+        return Split(data, fitted if fitted and has_moves(data, fitted, all) else whole, scored)
     fitted = [Span(s.experiment, 0, s.stop - s.stop // 3) for s in whole]
     scored = _rest(data, fitted)
     if not scored:
         return Split(data, whole, whole, "the record is too short to hold any out")
-    if not (_has_moves(data, fitted, all) and _has_moves(data, scored, any)):
+    if not (has_moves(data, fitted, all) and has_moves(data, scored, any)):
         return Split(data, whole, whole, "a split would leave one part without input moves")
     return Split(data, fitted, scored)
 
@@ -123,7 +123,7 @@ def _cut(data: Dataset, spans: list[Span]) -> Dataset:
     return Dataset.combine([runs[span.experiment][span.start : span.stop] for span in spans])
 
 
-def _has_moves(data: Dataset, spans: list[Span], which: Callable[[Mask], bool]) -> bool:
+def has_moves(data: Dataset, spans: list[Span], which: Callable[[Mask], bool]) -> bool:
     """Whether any or all of the inputs that move at all do so within these spans."""
     whole = _ranges(data.u)
     rows = data.rows

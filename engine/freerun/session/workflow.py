@@ -37,16 +37,34 @@ class Result(Value):
 def identify(
     data: int, setup: Setup, recordings: Mapping[int, Recording], method: Method, progress: Progress
 ) -> Result:
+    """Models that the method finds on its way go to `progress.receiver`, each as a result."""
     progress.report(0, "preparing")
     prepared = prepare(setup, recordings, progress.part(0, 0.05), method)
-    fit = method.fit(prepared.split.estimation_data, progress.part(0.05, 0.8))
+    fitting = progress.part(0.05, 0.8)
+    if receiver := progress.receiver:
+        fitting.receiver = lambda early: receiver(
+            _result(data, setup, recordings, prepared, early.method, early, progress.silent())
+        )
+    fit = method.fit(prepared.split.estimation_data, fitting)
+    return _result(data, setup, recordings, prepared, method, fit, progress)
+
+
+def _result(
+    data: int,
+    setup: Setup,
+    recordings: Mapping[int, Recording],
+    prepared: Prepared,
+    method: Method,
+    fit: Fit,
+    progress: Progress,
+) -> Result:
     validation = _validation(fit, setup, prepared)
     scores = score(validation, prepared.split, progress.part(0.8, 0.95))
     own = [d for d in fit.diagnostics if not is_artefact(d, setup, recordings)]
     health = check_health(prepared.estimation, prepared.notes, progress.part(0.95, 1))
     # A fit knows its orders, and so judges the inputs better than the health check can.
     judged = {"poor-input", "collinear-inputs", "feedback", "constant"}
-    if method.static:  # these are about dynamics
+    if fit.method.static:  # these are about dynamics
         judged |= {"missing-values", "oversampled"}
     return Result(
         data=data,

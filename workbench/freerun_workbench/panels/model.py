@@ -33,7 +33,7 @@ class ModelPanel(QWidget):
         self.form = self._forms[self.methods.value()]
         self._lay_out()
         self.methods.edited.connect(self._switch)
-        self.fit_button.clicked.connect(self.fit)
+        self.fit_button.clicked.connect(lambda: self.fit())
         bench.fitter.fit_failed.connect(self.notice.say)
         bench.fitter.offered.connect(self.show_method)
         bench.document.changed.connect(self._follow_data)
@@ -41,13 +41,14 @@ class ModelPanel(QWidget):
         self._show_form()
         self._follow_data()
 
-    def fit(self) -> None:
+    def fit(self, method: Method | None = None) -> None:
+        """With the method in the form, unless one is given."""
         commit_typing()
         setup = self._bench.document.setup
         try:
             if setup is None or not setup.outputs:
                 raise FreerunError("Mark at least one channel as an output, in the Data panel.")
-            method = self.form.value()
+            method = method or self.form.value()
         except FreerunError as error:
             self.notice.say(str(error))
         else:
@@ -78,7 +79,7 @@ class ModelPanel(QWidget):
         form.explained.connect(self.help.setText)
         for editor in form.editors.values():
             if isinstance(editor, Entry):
-                editor.returnPressed.connect(self.fit)
+                editor.returnPressed.connect(lambda: self.fit())
         return form
 
     def _lay_out(self) -> None:

@@ -76,7 +76,7 @@ class ChartView(QWidget):
         if document.setup is None or not document.setup.outputs:
             return "Mark the inputs and outputs in the Data panel, then fit a model."
         if not document.results:
-            return "Choose a method in the Model panel and press Fit."
+            return "Press Auto-identify, or choose a method in the Model panel and press Fit."
         if len(document.stale) == len(document.results):
             return "The data have changed since these models were fitted. Refit them, below."
         return "" if document.drawn else "Tick a model in the Results panel to draw it."

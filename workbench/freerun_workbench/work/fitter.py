@@ -80,6 +80,7 @@ class Fitter(QObject):
             partial(session.identify, method, data),
             partial(self._land, session, place),
             partial(_report, self.fit_failed.emit, method.label),
+            partial(self._land, session, None) if place is None else None,
         )
 
     def _land(self, origin: Session, place: int | None, result: Result) -> None:
@@ -88,9 +89,11 @@ class Fitter(QObject):
         if not _has_data_of(session, origin, result):
             self.dropped.emit(f"{result.fit.label} was dropped: its data set is gone.")
         elif place is None:
-            session = session.with_result(result)
+            # A search's winner may be on the table already, from when it took the lead.
+            same = (k for k, each in session.results.items() if each.fit.model is result.fit.model)
+            session = session.with_result(result, key := next(same, None))
             shown = result.data == document.selection.data
-            chosen = max(session.results) if shown else document.selection.result
+            chosen = (key or max(session.results)) if shown else document.selection.result
             document.edit(f"fit {result.fit.label}", session, result=chosen)
             self.fitted.emit()
         elif self._holds(place, origin.results[place]):

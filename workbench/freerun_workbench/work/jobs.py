@@ -1,6 +1,7 @@
 """The one job runner. Its threads never touch Qt: the window's thread polls them."""
 
 import logging
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -37,6 +38,8 @@ class Job:
     future: Future[Any]
     done: Callable[[Any], object]
     failed: Callable[[str], object]
+    received: Callable[[Any], object] | None
+    early: deque[Any]  # results that the work has passed on, and `received` has not yet had
 
 
 class JobRunner(QObject):
@@ -58,14 +61,18 @@ class JobRunner(QObject):
         work: Callable[[Progress], Outcome],
         done: Callable[[Outcome], object],
         failed: Callable[[str], object],
+        received: Callable[[Any], object] | None = None,
     ) -> Job | None:
-        """`work` runs on the lane's thread; `done` or `failed` then runs on the window's."""
+        """`work` runs on the lane's thread, and the callbacks on the window's."""
         if self._closed:
             return None
         report = Report()
-        progress = Progress(report.update)
+        early: deque[Any] = deque()
+        progress = Progress(report.update, early.append if received else None)
         future = self._lanes[lane].submit(work, progress)
-        self.jobs.append(job := Job(title, lane, report, progress, future, done, failed))
+        self.jobs.append(
+            job := Job(title, lane, report, progress, future, done, failed, received, early)
+        )
         if not self._timer.isActive():
             self._timer.start()
         self.changed.emit()
@@ -92,7 +99,11 @@ class JobRunner(QObject):
             lane.shutdown(wait=not self.is_stuck)
 
     def _poll(self) -> None:
-        for job in [job for job in self.jobs if job.future.done()]:
+        finished = [job for job in self.jobs if job.future.done()]
+        for job in list(self.jobs):
+            while job.received and job.early and job in self.jobs:
+                job.received(job.early.popleft())
+        for job in finished:
             if job in self.jobs:  # an earlier callback may have cancelled it
                 self.jobs.remove(job)
                 if error := job.future.exception():

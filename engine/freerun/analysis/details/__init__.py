@@ -5,6 +5,7 @@ from functools import partial
 
 from freerun.analysis.charts.description import Chart
 from freerun.analysis.charts.subjects import Channels, Subject
+from freerun.analysis.details.contenders import CONTENDERS
 from freerun.analysis.details.continuous import CONVERSION, INTERACTION, PAIRS
 from freerun.analysis.details.evidence import FORGETTING, SUBSETS
 from freerun.analysis.details.groups import GROUP_CHOICE, GROUPS, NOISE_LEVEL, SNR_GROUPS
@@ -30,6 +31,7 @@ PRESENTERS: tuple[Presenter, ...] = (
     SINGULAR_VALUES,
     MATRICES,
     CONVERSION,
+    CONTENDERS,
 )
 
 
