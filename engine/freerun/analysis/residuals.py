@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from freerun.analysis.row_errors import followed_input
 from freerun.analysis.validation import Validation
 from freerun.core import Floats, Integers, Mask
 from freerun.models.base import Linear
+from freerun.models.forecast import Forecasting
 from freerun.numerics.colour import autoregression
 from freerun.numerics.filters import ONE, filtered
 from freerun.numerics.least_squares import factorise
@@ -38,6 +40,8 @@ def residual_test(validation: Validation) -> ResidualTest:
     from scipy.special import chdtrc
 
     data, model = validation.data, validation.model
+    if data.sample_time is None:
+        return _static_test(validation)
     pairs = list(np.ndindex(len(data.outputs), len(data.inputs)))
     delays = {pair: model.delay(*pair) if isinstance(model, Linear) else 0 for pair in pairs}
     count = int(validation.scored.sum())
@@ -79,6 +83,8 @@ def residual_test(validation: Validation) -> ResidualTest:
         else:
             continue
         independent = False
+    if isinstance(model, Forecasting) and not (white and independent):
+        advice = _HAS_MEMORY if not independent else _DRIFTS
     return ResidualTest(
         lags=np.arange(-reach, reach + 1),
         autocorrelation=own[:, reach:].T,
@@ -92,6 +98,37 @@ def residual_test(validation: Validation) -> ResidualTest:
     )
 
 
+def _static_test(validation: Validation) -> ResidualTest:
+    """Rows in no order have no lags, so the errors are only tried against each input."""
+    name, data = followed_input(validation), validation.data
+    verdict, advice = ("effect missed", _UNEXPLAINED.format(name)) if name else _PATTERNLESS
+    none = np.empty((0, len(data.outputs), len(data.inputs)))
+    return ResidualTest(
+        lags=np.arange(0),
+        autocorrelation=none.sum(axis=2),
+        autocorrelation_bound=np.full(none.shape[1], np.nan),
+        cross_correlation=none,
+        cross_correlation_bound=np.full(none.shape[1:], np.nan),
+        white=True,
+        independent=name is None,
+        verdict=verdict,
+        advice=advice,
+    )
+
+
+_PATTERNLESS = ("residuals fine", "The errors follow none of the inputs.")
+_UNEXPLAINED = (
+    "The errors still follow '{}', so the model misses some of its effect. Try another regressor, "
+    "a bandwidth for each input, or more rows."
+)
+_HAS_MEMORY = (
+    "The errors follow earlier inputs, which this model does not remember. Try other delays, or a "
+    "dynamic model."
+)
+_DRIFTS = (
+    "The inputs explain none of the errors, but the errors are not white: something slow acts on "
+    "the output. A model with a noise part, such as BJ, would predict better."
+)
 _WHITE = ("residuals fine", "The errors are white and independent of the inputs.")
 _COLOURED = (
     "noise is coloured",

@@ -32,6 +32,10 @@ class Forecast:
 class Forecasting(Protocol):
     """It has no state, so it runs through empty cells. NaN in its run is an undefined forecast."""
 
+    @property
+    def memory(self) -> int:
+        """How many rows back a forecast looks."""
+
     def forecast(self, u: ArrayLike) -> Forecast: ...
 
     def outside(self, u: ArrayLike) -> Mask:

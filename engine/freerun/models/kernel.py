@@ -26,6 +26,10 @@ class KernelModel(Model):
     maps: tuple[KernelMap, ...]
     supports: tuple[Support, ...]
 
+    @property
+    def memory(self) -> int:
+        return max(self.delays)
+
     def simulate(
         self,
         u: ArrayLike,
@@ -54,10 +58,7 @@ class KernelModel(Model):
         The first rows are undefined if a delay reaches back before the table.
         """
         x = self.scaled(u)
-        x[: max(self.delays)] = np.nan
-        return self.forecast_scaled(x)
-
-    def forecast_scaled(self, x: Floats) -> Forecast:
+        x[: self.memory] = np.nan
         values = self._values(x)
         inferred = np.isnan(x).any(axis=1, keepdims=True) & ~np.isnan(values)
         return Forecast(values, self._outside(x), inferred)
@@ -67,7 +68,7 @@ class KernelModel(Model):
 
     def answerable(self, u: ArrayLike) -> Mask:
         rows = has_inputs(self.scaled(u))
-        rows[: max(self.delays)] = False
+        rows[: self.memory] = False
         return rows
 
     def scaled(self, u: ArrayLike, before: ArrayLike = np.nan) -> Floats:

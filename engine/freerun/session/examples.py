@@ -9,7 +9,9 @@ import numpy as np
 
 from freerun.core import Floats, FreerunError
 from freerun.data.dataset import Channel, Dataset
+from freerun.data.preparation.expression import Expression
 from freerun.data.recording import Recording
+from freerun.data.signals import Signals
 from freerun.methods.base import Method
 from freerun.numerics.filters import ONE, filtered, from_roots
 from freerun.registry import method_named
@@ -23,7 +25,7 @@ class Example:
     definition: dict[str, Any]
 
     def dataset(self) -> Dataset:
-        return _simulate(self.definition)
+        return (_simulate if "paths" in self.definition else _draw_rows)(self.definition)
 
     def recording(self) -> Recording:
         return Recording.from_dataset(self.dataset(), f"{self.title} (simulated)")
@@ -43,7 +45,7 @@ def examples() -> dict[str, Example]:
 
 
 def example(name: str = "heater") -> Dataset:
-    """A simulated data set: "heater", "stage" or "mixer"."""
+    """A simulated data set: "heater", "stage", "mixer" or "converter"."""
     known = examples()
     if name not in known:
         raise FreerunError(f"There is no example '{name}'. The examples are: {', '.join(known)}.")
@@ -63,16 +65,35 @@ def _simulate(definition: dict[str, Any]) -> Dataset:
     for path in definition["paths"]:
         deviation = u[path["input"]] - middles[path["input"]]
         y[path["output"]] += filtered(*_sampled(path, definition["sample_time"]), deviation)
-    inputs, outputs = (
-        [Channel(name=entry["name"], unit=entry["unit"]) for entry in definition[side]]
-        for side in ("inputs", "outputs")
-    )
+    return _dataset(definition, list(u.values()), list(y.values()))
+
+
+def _draw_rows(definition: dict[str, Any]) -> Dataset:
+    random, rows = np.random.default_rng(0), definition["samples"]
+    size, u, scaled, y = random.normal(size=rows), [], [], []
+    for entry in definition["inputs"]:
+        drawn = entry["load"] * size + np.sqrt(1 - entry["load"] ** 2) * random.normal(size=rows)
+        scaled.append(np.maximum(drawn, -entry["mean"] / entry["spread"]))
+        u.append(entry["mean"] + entry["spread"] * scaled[-1])
+    signals = Signals(_channels(definition["inputs"]), tuple(scaled), 1.0, "samples")
+    for entry in definition["outputs"]:
+        clean = Expression(entry["formula"], signals.channels).evaluate(signals)
+        measured = random.random(rows) >= entry.get("unmeasured", 0)
+        y.append(np.where(measured, clean + random.normal(0, entry["noise"], rows), np.nan))
+    return _dataset(definition, u, y)
+
+
+def _channels(entries: list[dict[str, Any]]) -> tuple[Channel, ...]:
+    return tuple(Channel(name=entry["name"], unit=entry["unit"]) for entry in entries)
+
+
+def _dataset(definition: dict[str, Any], u: list[Floats], y: list[Floats]) -> Dataset:
     return Dataset(
-        u=np.column_stack(list(u.values())),
-        y=np.column_stack(list(y.values())),
-        sample_time=definition["sample_time"],
-        inputs=inputs,
-        outputs=outputs,
+        u=np.column_stack(u),
+        y=np.column_stack(y),
+        sample_time=definition.get("sample_time"),
+        inputs=_channels(definition["inputs"]),
+        outputs=_channels(definition["outputs"]),
     )
 
 

@@ -10,15 +10,24 @@ from pydantic import Field
 from freerun.core import Diagnostic, FreerunError, Progress, Value
 from freerun.data.dataset import Channel, ChannelKey, Dataset, SampleTime, channel_index
 from freerun.data.joining import join
-from freerun.data.preparation import Step, run_steps
+from freerun.data.preparation import Derive, Drop, Keep, MarkClipped, Rename, Scale, Step, run_steps
 from freerun.data.preparation.base import channels_at_each, roles_before_each
-from freerun.data.recording import Recording, Table, joined_channels, joined_columns, side_by_side
+from freerun.data.recording import (
+    Recording,
+    Table,
+    joined_channels,
+    joined_columns,
+    side_by_side,
+    static_tables,
+)
 from freerun.data.signals import Signals
 from freerun.methods.base import Method
-from freerun.scoring.split import Range, Span, Split, split
+from freerun.scoring.holdout import RowSplit, split_rows
+from freerun.scoring.split import Range, Split, split
 from freerun.scoring.trial import Start
 
 Recordings = Mapping[int, Recording]
+_ROW_BY_ROW = (Keep, Drop, MarkClipped, Scale, Rename, Derive)
 
 
 class Source(Value):
@@ -90,7 +99,7 @@ class Setup(Value):
             tuple(channels[channel_index(channels, key, columns)].name for key in side)
             for side in (inputs, outputs)
         )
-        return self.replace(inputs=ins, outputs=outs)
+        return self.replace(inputs=ins, outputs=outs, static=self.static or tables[0].static)
 
 
 @dataclass(frozen=True)
@@ -127,13 +136,11 @@ def prepare(
     raw = raw_experiments(setup, recordings)
     runs, steps = run_setup(setup, raw, setup.steps, progress.part(0, 0.4))
     extras = sorted(method.extra_channels(runs[0].channels)) if method else []
-    parts = split(_dataset(setup, runs, extras), setup.estimation, setup.validation)
+    data, ranges = _dataset(setup, runs, extras), (setup.estimation, setup.validation)
+    parts = split_rows(data, *ranges, setup.split_seed) if setup.static else split(data, *ranges)
     if setup.steps or any(n.name in ("resampled", "joined") for run in runs for n in run.notes):
         blanked = [
-            [
-                _only(part, run, [s for s in parts.estimation if s.experiment == i])
-                for part in tables
-            ]
+            [_only(part, run, parts, i) for part in tables]
             for i, (tables, run) in enumerate(zip(raw, runs, strict=True))
         ]
         sealed, steps = run_setup(setup, blanked, setup.steps, progress.part(0.4, 0.7))
@@ -149,6 +156,12 @@ def prepare(
 def run_setup(
     setup: Setup, raw: list[list[Signals]], steps: Sequence[Step], progress: Progress
 ) -> tuple[list[Signals], tuple[Step, ...]]:
+    for step in steps if setup.static else ():
+        if not isinstance(step, _ROW_BY_ROW):
+            raise FreerunError(
+                f"'{step.title}' needs rows in time order, and these are static. Remove the step, "
+                "or take the rows as a time series."
+            )
     return run_steps([join(parts) for parts in raw], steps, setup.inputs, setup.outputs, progress)
 
 
@@ -162,6 +175,7 @@ def raw_experiments(setup: Setup, recordings: Recordings) -> list[list[Signals]]
     experiments = []
     for number, source in enumerate(setup.sources, 1):
         tables = source.tables(recordings)
+        tables = static_tables(tables, setup.sample_time) if setup.static else tables
         if missing := (inputs | outputs) - {c.name for c in joined_channels(tables)}:
             raise FreerunError(
                 f"Experiment {number} ({recordings[source.recording].name}) has no channel "
@@ -172,15 +186,18 @@ def raw_experiments(setup: Setup, recordings: Recordings) -> list[list[Signals]]
 
 
 def _dataset(setup: Setup, runs: list[Signals], extras: list[str]) -> Dataset:
-    return Dataset.combine([run.dataset(setup.inputs, setup.outputs, extras) for run in runs])
+    data = Dataset.combine([run.dataset(setup.inputs, setup.outputs, extras) for run in runs])
+    return data.replace(sample_time=None) if setup.static else data
 
 
-def _only(raw: Signals, prepared: Signals, spans: list[Span]) -> Signals:
-    """The raw signals, blanked outside the times that these prepared rows cover."""
+def _only(raw: Signals, prepared: Signals, parts: Split, experiment: int) -> Signals:
+    """The raw signals, blanked outside the times that the prepared estimation rows cover."""
     time = raw.time + (raw.origin - prepared.origin)
     slack = 0.3 * min(prepared.step, float(np.nanmax(time) - np.nanmin(time)) / len(time))
     kept = np.zeros(len(time), bool)
-    for span in spans:
+    if isinstance(parts, RowSplit):
+        kept = np.isin(time.round(), np.flatnonzero(parts.fitted[parts.data.rows[experiment]]))
+    for span in (span for span in parts.estimation if span.experiment == experiment):
         start = span.start * prepared.step - slack if span.start else -np.inf
         stop = span.stop * prepared.step - slack if span.stop < len(prepared) else np.inf
         kept |= (time >= start) & (time < stop)

@@ -182,7 +182,7 @@ def _summary(part: Part) -> str:
     elif table.time is not None:
         timing = "unevenly timed"
     else:
-        timing = "no time: type the sample time after the import"
+        timing = "no time: give a sample time, or mark the rows static, after the import"
     if table.time_channel is not None:
         timing += f" by column {table.columns[table.time_channel]}"
     first = "" if part.file.settled else "The first "

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFormLayout, QVBoxLayout, QWidget
 
 from freerun.core import FreerunError
 from freerun.core.option_text import format_option
+from freerun.scoring.holdout import RowSplit
 from freerun.scoring.split import Span
 from freerun.scoring.trial import WARM_UP
 from freerun.session.setup import Prepared, Setup, Source
@@ -37,12 +38,22 @@ _FIELDS = {
     ),
     "estimation": _Field("Estimation rows", f"What is fitted, {_ROWS}", parse_range, format_range),
     "validation": _Field("Validation rows", f"What is scored, {_ROWS}", parse_range, format_range),
+    "split_seed": _Field(
+        "Split seed",
+        "With no range chosen, a third of the rows is held out at random. This number sets which.",
+        lambda text: parse_count(text) or 0,
+    ),
     "warm_up": _Field(
         "Warm-up rows",
         "Where a run needs them, these set its state and are not scored.",
         parse_count,
     ),
 }
+_ORDERS = {"False": "a time series", "True": "static, in no order"}
+_ORDER_HELP = (
+    "Static rows, such as one for each batch or test, have no time. Kernel regression fits them, "
+    "and a random third is held out to score it."
+)
 _STARTS = {
     "auto": "automatic",
     "warm-up": "after a warm-up",
@@ -62,12 +73,14 @@ class DataPanel(QWidget):
         self._job: Job | None = None
         self._shown: object = None
         self.datasets, self.tables, self.start = Choice(), Choice(), Choice(_STARTS)
+        self.order, self._form = Choice(_ORDERS), QFormLayout()
         self.channels = ChannelList(bench.document)
         self.entries = {name: Entry() for name in _FIELDS}
         self.notice = Notice()
         self._lay_out()
         self.datasets.edited.connect(self._choose_data)
         self.tables.edited.connect(self._choose_table)
+        self.order.edited.connect(self._choose_order)
         self.start.edited.connect(self._choose_start)
         for name, entry in self.entries.items():
             entry.edited.connect(partial(self._choose_typed, name))
@@ -92,6 +105,7 @@ class DataPanel(QWidget):
             entry.set_value(_FIELDS[name].format(getattr(setup, name, None)))
             entry.setPlaceholderText("automatic" if setup else "")
         self.tables.hide()
+        self._show_order(bool(setup and setup.static))
         if scene:
             self._show_setup(scene.setup)
             if scene.setup.outputs:
@@ -100,8 +114,11 @@ class DataPanel(QWidget):
                 )
 
     def _lay_out(self) -> None:
-        form = QFormLayout()
+        form = self._form
         form.setVerticalSpacing(4)
+        form.addRow("Rows are", self.order)
+        self.order.setToolTip(tooltip(_ORDER_HELP))
+        self.order.shrink_to(10)
         for name, field in _FIELDS.items():
             if name == "warm_up":
                 form.addRow("Validation start", self.start)
@@ -121,6 +138,12 @@ class DataPanel(QWidget):
         layout.addLayout(form)
         layout.addWidget(self.notice)
 
+    def _show_order(self, static: bool) -> None:
+        self.order.set_value(str(static))
+        self._form.setRowVisible(self.entries["split_seed"], static)
+        for editor in (self.entries["sample_time"], self.start, self.entries["warm_up"]):
+            self._form.setRowVisible(editor, not static)
+
     def _show_setup(self, setup: Setup) -> None:
         session = self._document.session
         recordings, table = recordings_of(session, setup), first_table(session, setup)
@@ -138,8 +161,11 @@ class DataPanel(QWidget):
 
     def _show_prepared(self, prepared: Prepared) -> None:
         split = prepared.split
-        self.entries["estimation"].setPlaceholderText(_automatic(split.estimation))
-        self.entries["validation"].setPlaceholderText(_automatic(split.validation))
+        texts = [_automatic(split.estimation), _automatic(split.validation)]
+        if isinstance(split, RowSplit) and not split.estimation:
+            texts = [f"{rows.sum()} at random" for rows in (split.fitted, split.scored)]
+        for name, text in zip(("estimation", "validation"), texts, strict=True):
+            self.entries[name].setPlaceholderText(text)
 
     def _choose_data(self) -> None:
         self._document.select(data=int(self.datasets.value()))
@@ -149,6 +175,12 @@ class DataPanel(QWidget):
             source = Source(recording=setup.sources[0].recording, table=int(self.tables.value()))
             if (source,) != setup.sources:
                 self._document.choose("table", **Setup(name=setup.name, sources=(source,)).fields())
+
+    def _choose_order(self) -> None:
+        if self.order.value() == "True":
+            self._document.choose("static rows", static=True, sample_time=None)
+        else:
+            self._document.choose("time series", static=False)
 
     def _choose_start(self) -> None:
         self._document.choose("validation start", start=self.start.value())

@@ -1,9 +1,14 @@
 from freerun.analysis.charts.description import Chart
 from freerun.analysis.details import charts_of
+from freerun.models.forecast import Forecasting
+from freerun.session.forecasting import ForecastTable
 from freerun_workbench.forms.editors import Choice
 from freerun_workbench.views.base import ChartView, Choices, chosen_channels
+from freerun_workbench.views.forecasts import ForecastPage
 from freerun_workbench.work.bench import Bench
 from freerun_workbench.work.scene import Scene
+
+FORECASTS = "Forecasts for a table"
 
 
 class DetailsView(ChartView):
@@ -16,6 +21,49 @@ class DetailsView(ChartView):
         self._kind = self.add_control("kind", "Show", Choice())
         self._kind.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.add_channel_choices("output", "input")
+        self._tables = self.add_control("table", "Table", Choice())
+        self._tables.shrink_to(18)
+        self.forecasts = page = ForecastPage(bench)
+        self.add_tools(page.open_button, page.save_button)
+        self._pages.addWidget(page)
+        page.opened.connect(self._choose_table)
+        page.failed.connect(self.notice.say)
+
+    def refresh(self) -> None:
+        self.offer_choices()
+        if self._kind.value() != FORECASTS or self.obstacle():
+            self.forecasts.show_table(None)
+            super().refresh()
+        elif self.isVisible():
+            self._forecast()
+
+    def restyle(self) -> None:
+        super().restyle()
+        self.forecasts.show_table(self.forecasts.table)
+
+    def _forecast(self) -> None:
+        session, key = self.bench.document.session, self.bench.document.selection.result
+        source = session.datasets[int(self._tables.value())].sources[0]
+        recording = session.recordings[source.recording]
+        wanted = (session.result(key), id(recording), source)
+        if wanted != self._drawn:
+            self._drawn = wanted
+            self.forecasts.show_table(None)
+            self.bench.runner.cancel(self._job)
+            alone = recording.replace(tables=(recording.tables[source.table],))
+            self._job = self.bench.runner.submit(
+                "drawing", "", lambda _: session.forecast(alone, key), self._land, self._explain
+            )
+
+    def _land(self, table: ForecastTable) -> None:
+        self.drawing = None
+        self.forecasts.show_table(table)
+        self._pages.setCurrentWidget(self.forecasts)
+
+    def _choose_table(self, key: int) -> None:
+        self.notice.clear()
+        self._tables.set_value(str(key))
+        self.refresh()
 
     def obstacle(self) -> str:
         if general := super().obstacle():
@@ -33,8 +81,17 @@ class DetailsView(ChartView):
         super().offer_choices()
         document = self.bench.document
         result = document.drawn.get(document.selection.result or 0)
-        self._kind.offer({title: title for title in charts_of(result.fit)} if result else {})
-        self.show_control("kind", self._kind.count() > 0)
+        titles = list(charts_of(result.fit)) if result else []
+        titles += [FORECASTS] * bool(result and isinstance(result.fit.model, Forecasting))
+        self._kind.offer({title: title for title in titles})
+        self.show_control("kind", bool(titles))
+        self._tables.offer({str(key): s.name for key, s in document.session.datasets.items()})
+        forecasting = self._kind.value() == FORECASTS
+        self.show_control("table", forecasting)
+        for button in (self.forecasts.open_button, self.forecasts.save_button):
+            button.setVisible(forecasting)
+        for side in ("output", "input") if forecasting else ():
+            self.show_control(side, False)
 
 
 def _chart(scene: Scene, choices: Choices) -> Chart:

@@ -20,6 +20,12 @@ class FreeRunView(ChartView):
         self.add_channel_choices("output")
         self.add_control("inputs", "", Switch("Show inputs"))
 
+    def offer_choices(self) -> None:
+        super().offer_choices()
+        setup = self.bench.document.setup
+        for name in ("prediction", "inputs"):  # both are drawn against time
+            self.show_control(name, not (setup and setup.static))
+
 
 def _chart(scene: Scene, choices: Choices) -> Chart:
     split, results = scene.prepared.split, list(scene.results.values())

@@ -20,6 +20,8 @@ def errors_chart(
     shown = predicting(subjects) if horizon else subjects
     errors = [(subject, subject.validation.errors(horizon)) for subject in shown]
     what, rows = f"{horizon}-step" if horizon else "Free-run", []
+    if subjects[0].validation.data.sample_time is None:
+        what = "Forecast"
     for i, output in channels.outputs(subjects[0].model):
         samples = usable([(subject, values[:, i]) for subject, values in errors])
         if not samples:

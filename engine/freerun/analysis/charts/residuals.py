@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from freerun.analysis.charts.description import Axis, Band, Chart, Line, Mark, Plot, Rule
+from freerun.analysis.charts.rows import COLUMNS, row_errors_chart
 from freerun.analysis.charts.subjects import ALL, Channels, Subject, pair_title, predicting
 from freerun.analysis.residuals import residual_test
 from freerun.core import Floats, Integers
@@ -14,6 +15,8 @@ _Correlation = tuple[Subject, Integers, Floats, float]  # with its lags, values 
 
 def residuals_chart(subjects: Sequence[Subject], basis: str, channels: Channels = ALL) -> Chart:
     """A row for each output: its errors' autocorrelation, then correlation with each input."""
+    if subjects[0].validation.data.sample_time is None:
+        return row_errors_chart(subjects, basis, channels)
     tests = [(subject, residual_test(subject.validation)) for subject in predicting(subjects)]
     model, rows = subjects[0].model, []
     for i, output in channels.outputs(model):
@@ -29,11 +32,11 @@ def residuals_chart(subjects: Sequence[Subject], basis: str, channels: Channels 
             ]
             row.append(_plot(cross, f"{pair_title(output, input)} error", "cross lags"))
         rows.append(row)
-    return Chart.grid(
-        rows,
+    caption = (
         f"One-step errors on {basis}. A good model stays within its bounds. At positive lags the "
-        "error follows the input; at negative lags, correlation suggests feedback.",
+        "error follows the input; at negative lags, correlation suggests feedback."
     )
+    return Chart.grid(rows, caption) if len(rows) > 1 else Chart.wrapped(rows[0], COLUMNS, caption)
 
 
 def _plot(correlations: Sequence[_Correlation], title: str, link: str) -> Plot:

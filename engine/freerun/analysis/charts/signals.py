@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from freerun.analysis.charts.description import Axis, Band, Chart, Line, Mark, Plot, Region, Role
+from freerun.analysis.charts.rows import agreement_chart, flagged
 from freerun.analysis.charts.subjects import ALL, Channels, Subject, around, predicting
 from freerun.core import Floats
 from freerun.data.dataset import Dataset
@@ -50,6 +51,8 @@ def free_run_chart(
     """
     first = subjects[0].validation
     data, columns = first.data, []
+    if data.sample_time is None:
+        return agreement_chart(subjects, basis, channels)
     curves = [(s, s.label, s.validation.simulated, False) for s in subjects]
     for subject in predicting(subjects) if horizon else ():
         label = f"{horizon}-step prediction"
@@ -68,6 +71,8 @@ def free_run_chart(
                 Line(time, y[rows, i], dashed, colour=s.colour, label=label)
                 for s, label, y, dashed in curves
             ]
+            for each in (subject.validation for subject in subjects):
+                marks += flagged(time, each.simulated[rows, i], each.outside[rows, i])
             strips.append((Axis(channel.label, limits=around(data.y[:, i], 0.5)), marks))
         strips += [(axis, [line]) for axis, line in _input_lines(run, time) if with_inputs]
         columns.append(_column(data, number, strips))
