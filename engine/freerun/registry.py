@@ -8,6 +8,7 @@ from freerun.data.preparation import STEPS, Step
 from freerun.methods.base import Method
 from freerun.methods.bayesian import BayesianARX
 from freerun.methods.continuous import Process, TransferFunction
+from freerun.methods.narx import NARX
 from freerun.methods.polynomial import ARARX, ARMAX, ARX, BJ, OE
 from freerun.methods.regression import GLS, IV, RGWLS, WLS, SNRSubset
 from freerun.methods.state_space import StateSpace
@@ -29,6 +30,7 @@ _IN_MENU_ORDER = (
     RGWLS,
     SNRSubset,
     BayesianARX,
+    NARX,
     Auto,
 )
 METHODS: dict[str, type[Method]] = {method.kind: method for method in _IN_MENU_ORDER}

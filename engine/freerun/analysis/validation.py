@@ -6,11 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from freerun.analysis.extrapolation import check_extrapolation
 from freerun.analysis.forecasts import forecast_findings
 from freerun.core import Diagnostic, Floats, FreerunError, Mask, frozen
 from freerun.data.dataset import Dataset, same_sample_time
 from freerun.models.base import Model
 from freerun.models.forecast import Forecasting
+from freerun.models.nonlinear import Nonlinear
 from freerun.scoring import measures
 from freerun.scoring.trial import Lead, Start, Trial
 
@@ -73,18 +75,30 @@ class Validation:
         return measures.fit_percent(self.errors(horizon), self.data.y)
 
     @property
+    def diverges(self) -> bool:
+        measured = self.data.y
+        ranges = np.fmax.reduce(measured) - np.fmin.reduce(measured)
+        return bool(((self.rmse > _DIVERGED * ranges) & (ranges > 0)).any())
+
+    @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         if isinstance(self.model, Forecasting):
             return forecast_findings(self.data, self.scored, np.isnan(self.simulated), self.outside)
-        measured = self.data.y
-        ranges = np.fmax.reduce(measured) - np.fmin.reduce(measured)
-        if not ((self.rmse > _DIVERGED * ranges) & (ranges > 0)).any():
-            return ()
+        beyond = check_extrapolation(self.model, self.data, self.simulated, self.scored)
+        if not self.diverges:
+            return beyond
         message = (
             "The free run diverges from the measured output. If the plant integrates or is "
             "unstable, judge the model by prediction; otherwise try OE or other orders."
         )
-        return (Diagnostic(name="diverges", message=message),)
+        lost = np.isinf(self.simulated).any(axis=1)
+        if isinstance(self.model, Nonlinear) and lost.any():
+            message = (
+                f"The free run diverges at {self.data.time[lost.argmax()]:.6g} "
+                f"{self.data.time_unit}. Lower the degree, or estimate on data that cover these "
+                "levels."
+            )
+        return (Diagnostic(name="diverges", message=message), *beyond)
 
     def __repr__(self) -> str:
         fits = ", ".join(f"{percent:.1f} %" for percent in self.fit_percent)

@@ -61,6 +61,7 @@ class Value(BaseModel):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if "kind" in vars(cls):
+            assert cls.kind not in Value.kinds, f"Two values are stored as {cls.kind}"
             Value.kinds[cls.kind] = cls
 
     def replace(self, **changes: Any) -> Self:

@@ -84,7 +84,7 @@ def refit(
         )
     data = Dataset.combine(data)
     own = Validation(fit.model, own_trial(data, fit.rest_levels))
-    if own.diagnostics:
+    if own.diverges:
         raise FreerunError(
             "This model's free run diverges, so no data can be re-simulated from it."
         )

@@ -5,11 +5,13 @@ from functools import partial
 
 from freerun.analysis.charts.description import Chart
 from freerun.analysis.charts.subjects import Channels, Subject
-from freerun.analysis.details.contenders import CONTENDERS
+from freerun.analysis.details.contenders import CANDIDATES
 from freerun.analysis.details.continuous import CONVERSION, INTERACTION, PAIRS
 from freerun.analysis.details.evidence import FORGETTING, SUBSETS
 from freerun.analysis.details.groups import GROUP_CHOICE, GROUPS, NOISE_LEVEL, SNR_GROUPS
 from freerun.analysis.details.modes import MODES
+from freerun.analysis.details.narx import CONTENDERS, TERMS
+from freerun.analysis.details.nonlinear import NONLINEAR
 from freerun.analysis.details.posterior import POSTERIOR, TRAJECTORY
 from freerun.analysis.details.presenter import Presenter, TextTable
 from freerun.analysis.details.state_space import MATRICES, SINGULAR_VALUES
@@ -31,7 +33,10 @@ PRESENTERS: tuple[Presenter, ...] = (
     SINGULAR_VALUES,
     MATRICES,
     CONVERSION,
+    NONLINEAR,
+    TERMS,
     CONTENDERS,
+    CANDIDATES,
 )
 
 
