@@ -18,6 +18,13 @@ def record(samples=1500, seed=0, noise=0.3, b=B, f=F, c=(1,), d=(1,), hold=1, **
     return fr.Dataset(u=u[300:], y=y[300:], **dataset)
 
 
+def surface(samples=100, seed=0, noise=0.01):
+    """y(t) = 3 sin u(t) + u(t), a plant with no dynamics."""
+    random = np.random.default_rng(seed)
+    u = random.uniform(-2, 2, samples)
+    return fr.Dataset(u=u, y=3 * np.sin(u) + u + noise * random.normal(size=samples))
+
+
 def step_test(samples=300, step_at=20, noise=0.05, seed=0, pole=0.95):
     """A first-order plant of gain 2 that rests at u = 1, y = 20 until u steps to 4."""
     u = np.where(np.arange(samples) >= step_at, 4.0, 1.0)

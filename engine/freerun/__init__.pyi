@@ -38,6 +38,7 @@ from .methods.base import Fit as Fit
 from .methods.bayesian import BayesianARX as BayesianARX
 from .methods.continuous import Process as Process
 from .methods.continuous import TransferFunction as TransferFunction
+from .methods.kernel import Kernel as Kernel
 from .methods.narx import NARX as NARX
 from .methods.polynomial import ARARX as ARARX
 from .methods.polynomial import ARMAX as ARMAX
@@ -52,6 +53,7 @@ from .methods.regression import SNRSubset as SNRSubset
 from .methods.state_space import StateSpace as StateSpace
 from .models.conversion import to_continuous as to_continuous
 from .models.conversion import to_discrete as to_discrete
+from .models.kernel import KernelModel as KernelModel
 from .models.narx import NARXModel as NARXModel
 from .models.polynomial import PolynomialModel as PolynomialModel
 from .models.process import ProcessModel as ProcessModel

@@ -8,6 +8,7 @@ from freerun.data.preparation import STEPS, Step
 from freerun.methods.base import Method
 from freerun.methods.bayesian import BayesianARX
 from freerun.methods.continuous import Process, TransferFunction
+from freerun.methods.kernel import Kernel
 from freerun.methods.narx import NARX
 from freerun.methods.polynomial import ARARX, ARMAX, ARX, BJ, OE
 from freerun.methods.regression import GLS, IV, RGWLS, WLS, SNRSubset
@@ -30,6 +31,7 @@ _IN_MENU_ORDER = (
     RGWLS,
     SNRSubset,
     BayesianARX,
+    Kernel,
     NARX,
     Auto,
 )

@@ -20,6 +20,7 @@ from freerun.cli.arguments import (
     assignments,
     row_range,
 )
+from freerun.cli.forecasting import forecast
 
 app = typer.Typer(
     help="Identify dynamic models from recordings, and judge them by their free runs.",
@@ -130,6 +131,7 @@ def fit(
     output.report(json, session_report.fit_summary(work.result()), session_report.show_fit)
 
 
+app.command()(forecast)
 app.command()(studying.study)
 app.command()(studying.signal)
 

@@ -123,4 +123,7 @@ class ModelPanel(QWidget):
         self.fit_button.setEnabled(setup is not None)
         if setup != self._setup:
             self._setup = setup
+            if setup and setup.static and not METHODS[self.methods.value()].static:
+                fitting = next(name for name, method in METHODS.items() if method.static)
+                self.restore(self.state() | {"method": fitting})
             self.notice.clear()

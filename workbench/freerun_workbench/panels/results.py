@@ -60,6 +60,9 @@ class ResultsPanel(QSplitter):
         ranking = document.session.ranking(document.selection.data) if document.setup else rank({})
         self.keys = self._ordered(ranking)
         self.table.fill(self._header(ranking), [self._row(key, ranking) for key in self.keys])
+        for name in ("one_step_percent", "horizon_percent", "baseline_percent"):  # they need time
+            static = bool(document.setup and document.setup.static)
+            self.table.setColumnHidden(list(COLUMNS).index(name), static)
         selected = document.selection.result
         if selected is not None:
             with QSignalBlocker(self.table):

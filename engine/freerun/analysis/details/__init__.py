@@ -5,10 +5,11 @@ from functools import partial
 
 from freerun.analysis.charts.description import Chart
 from freerun.analysis.charts.subjects import Channels, Subject
-from freerun.analysis.details.contenders import CANDIDATES
+from freerun.analysis.details.contenders import AUTO_SEARCH
 from freerun.analysis.details.continuous import CONVERSION, INTERACTION, PAIRS
 from freerun.analysis.details.evidence import FORGETTING, SUBSETS
 from freerun.analysis.details.groups import GROUP_CHOICE, GROUPS, NOISE_LEVEL, SNR_GROUPS
+from freerun.analysis.details.kernel import CANDIDATES, KERNEL, REPAIRS
 from freerun.analysis.details.modes import MODES
 from freerun.analysis.details.narx import CONTENDERS, TERMS
 from freerun.analysis.details.nonlinear import NONLINEAR
@@ -33,10 +34,13 @@ PRESENTERS: tuple[Presenter, ...] = (
     SINGULAR_VALUES,
     MATRICES,
     CONVERSION,
+    KERNEL,
+    CANDIDATES,
+    REPAIRS,
     NONLINEAR,
     TERMS,
     CONTENDERS,
-    CANDIDATES,
+    AUTO_SEARCH,
 )
 
 
