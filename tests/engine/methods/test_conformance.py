@@ -100,8 +100,8 @@ def test_bad_data_get_a_message(method, data, spoil, message):
 
 
 def test_only_static_methods_take_static_rows(method, data):
-    if method.static:
-        assert method.fit(data.replace(sample_time=None)).model.sample_time is None
+    if method.static or isinstance(method, fr.Auto):
+        assert method.fit(data[:150].replace(sample_time=None)).model.sample_time is None
     else:
         with pytest.raises(fr.FreerunError, match="static"):
             method.fit(data.replace(sample_time=None))

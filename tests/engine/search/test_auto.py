@@ -4,7 +4,7 @@ from scipy.signal import lfilter
 
 import freerun as fr
 from freerun.analysis.details import tables_of
-from plants import GAIN, closed_loop, coupled, record, step_test
+from plants import GAIN, closed_loop, coupled, record, step_test, surface
 
 
 def told(fit):
@@ -38,6 +38,23 @@ def test_a_step_test_gets_a_process_model_that_is_called_untested():
     fit = fr.Auto().fit(step_test())
     assert fit.parameters["K"] == pytest.approx(2, rel=0.01)
     assert "nothing has tested it" in told(fit)
+
+
+def test_a_nonlinear_plant_gets_a_nonlinear_model():
+    u, e = np.random.default_rng(0).normal(size=(2, 900))
+    y = np.zeros(900)
+    for t in range(1, 900):
+        y[t] = 0.6 * y[t - 1] + u[t - 1] + 0.25 * u[t - 1] * y[t - 1]
+    data = fr.Dataset(u=u, y=y + 0.02 * e)
+    fit = fr.Auto().fit(data[:600])
+    assert fr.validate(fit.model, data[600:]).fit_percent[0] > 97
+    assert "the best linear model reached" in told(fit)
+
+
+def test_static_rows_get_a_static_model():
+    fit = fr.Auto().fit(surface().replace(sample_time=None))
+    fresh = surface(seed=1, noise=0).replace(sample_time=None)
+    assert fr.validate(fit.model, fresh).fit_percent[0] > 98
 
 
 def test_several_outputs():

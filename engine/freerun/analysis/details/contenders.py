@@ -55,4 +55,4 @@ def _chart(found: Contenders, subject: Subject, _channels: Channels) -> Chart:
     return Chart.grid([[plot]], caption)
 
 
-CANDIDATES = Presenter(Contenders, charts={"Candidates": _chart}, tables=[_table])
+AUTO_SEARCH = Presenter(Contenders, charts={"Candidates": _chart}, tables=[_table])

@@ -73,6 +73,15 @@ def unvalidated(fit: Fit, reason: str) -> Diagnostic:
     return Diagnostic(name="auto", message=message, severity="note")
 
 
+def static(fit: Fit) -> Diagnostic:
+    message = (
+        f"The rows are in no order, so this is a static model: {fit.label} did best in "
+        "cross-validation. Trust it only near the rows that it was fitted to, and add rows where "
+        "the inputs are sparse."
+    )
+    return Diagnostic(name="auto", message=message, severity="note")
+
+
 def _experiment(fit: Fit, chosen: Entrant) -> str:
     if advice := next(
         (_EXPERIMENTS[d.name] for d in fit.diagnostics if d.name in _EXPERIMENTS), ""

@@ -9,9 +9,10 @@ from freerun.core import Diagnostic, FreerunError, Progress, Value
 from freerun.data.dataset import Dataset
 from freerun.methods.base import Fit, Method
 from freerun.methods.continuous import Process
+from freerun.methods.kernel import Kernel
 from freerun.methods.polynomial import ARX
 from freerun.methods.survey import survey
-from freerun.search.auto.account import account, contenders, unvalidated
+from freerun.search.auto.account import account, contenders, static, unvalidated
 from freerun.search.auto.folds import folds, typical_part
 from freerun.search.auto.plan import Plan
 from freerun.search.auto.tournament import Entrant, Tournament
@@ -47,6 +48,9 @@ class Auto(Method):
         return "The simplest model that does as well as the best"
 
     def _fit(self, data: Dataset, progress: Progress) -> Fit:
+        if data.sample_time is None:
+            fit = Kernel().fit(data, progress)
+            return _explained(fit, static(fit))
         survey(data)
         part = typical_part(data)
         splits = folds(part, 3 if len(part) < _SHORT or self.effort == "thorough" else 1)

@@ -14,8 +14,11 @@ from freerun.data.excitation import unbroken_stretches
 from freerun.data.feedback import check_feedback
 from freerun.methods.base import Method
 from freerun.methods.continuous import Process
+from freerun.methods.kernel import Kernel
+from freerun.methods.narx import NARX
 from freerun.methods.polynomial import ARMAX, BJ, OE
 from freerun.methods.state_space import StateSpace
+from freerun.models.base import Linear, Model, slowest_time_constant
 from freerun.search.auto.curvature import shows_curvature
 from freerun.search.auto.tournament import BLIND, Measure, Tournament
 from freerun.search.orders import Orders, search_orders
@@ -86,4 +89,15 @@ class Plan:
             and np.isfinite(linear.error)
             and shows_curvature(linear.validation)
         ):
-            yield from ()
+            if self.orders is None or _has_no_memory(linear.fit.model):
+                yield Kernel()
+            yield NARX()
+
+
+def _has_no_memory(model: Model) -> bool:
+    """Each input acts in one sample, or in none."""
+    if not isinstance(model, Linear) or slowest_time_constant(model.poles()) > 2:
+        return False
+    pairs = np.ndindex(len(model.outputs), len(model.inputs))
+    energy = model.impulse_response(max(model.delay(*pair) for pair in pairs) + 20) ** 2
+    return bool(energy.max(axis=0).sum() >= 0.9 * energy.sum())
