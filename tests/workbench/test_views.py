@@ -3,10 +3,10 @@ import pytest
 from PySide6.QtCore import Qt
 
 import freerun as fr
+from freerun.analysis.charts.curve import Curve
 from freerun.registry import METHODS
 from freerun_workbench.forms.editors import Choice
 from freerun_workbench.plots.axes import tick_values
-from freerun_workbench.plots.curve import Curve
 from freerun_workbench.theme import DARK, current_theme
 
 

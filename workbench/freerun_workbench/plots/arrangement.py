@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QMarginsF, QRectF, QSize
 
 from freerun.analysis.charts.description import Chart
+from freerun.analysis.charts.figure import shares_x_with_next
 
 _GAP = 6
 # In lines of text.
@@ -27,14 +28,8 @@ class Arrangement:
 
     def labels_x(self, row: int) -> bool:
         """A row leaves its x axis to the next, if that has the same one and no titles."""
-        plots, *below = self.chart.rows[row : row + 2]
-        if not below or (
-            (row + 1) % _ROWS_PER_AXIS == 0 and len(self.chart.rows) > _ROWS_PER_AXIS + 1
-        ):
-            return True
-        if any(plot.title or not plot.x.link for plot in below[0]):
-            return True
-        return [plot.x for plot in plots] != [plot.x for plot in below[0]]
+        repeats = (row + 1) % _ROWS_PER_AXIS == 0 and len(self.chart.rows) > _ROWS_PER_AXIS + 1
+        return repeats or not shares_x_with_next(self.chart, row)
 
     def margins(self, row: int) -> QMarginsF:
         titled = any(plot.title for plot in self.chart.rows[row])

@@ -78,6 +78,12 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.zoom = {}
         self._apply_zoom()
 
+    @property
+    def ranges(self) -> list[tuple[Interval, Interval]] | None:
+        """The x and y in view for each plot, if the user has zoomed."""
+        views = [frame.pane.viewport for frame in self.frames]
+        return [(view.x, view.y) for view in views] if self.zoom else None
+
     def viewport_of(self, frame: Frame) -> Viewport:
         """In this widget's pixels."""
         view = frame.pane.viewport

@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsLineItem, QGraphicsWidget
 
 from freerun.analysis.charts.description import Band, Interval, Mark
+from freerun.analysis.charts.figure import Figure
 from freerun_workbench.plots.axes import Ticks
-from freerun_workbench.plots.drawing import Figure
 from freerun_workbench.plots.painting import Viewport, paint_mark
 from freerun_workbench.theme import current_theme
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from freerun.analysis.charts.curve import Curve
 from freerun.analysis.charts.description import Band, Bars, Line, Mark, Points, Region, Rule
-from freerun_workbench.plots.curve import Curve
 from freerun_workbench.plots.painting import Viewport, paint_mark
 from freerun_workbench.theme import current_theme
 

@@ -7,6 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
+from freerun.analysis.charts.curve import Curve
 from freerun.analysis.charts.description import (
     Band,
     Bars,
@@ -19,7 +20,6 @@ from freerun.analysis.charts.description import (
 )
 from freerun.core import Floats
 from freerun.numerics.regressors import runs_of
-from freerun_workbench.plots.curve import Curve
 from freerun_workbench.theme import current_theme
 
 _FAR = 1e5  # pixels; Qt's rasteriser misbehaves far outside the screen
