@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from freerun.core import Floats, Integers
+from freerun.core import Floats, Integers, Mask
+from freerun.numerics.compiled import compiled
 
 Window = Literal["triangular", "parabolic", "gaussian"]
 WIDENING = 1.5  # an empty box grows to this many times the distance of the nearest point
@@ -23,7 +24,7 @@ class LeftOut:
     positions: Integers
     gap: int
 
-    def hidden(self, queries: Integers, centres: Integers) -> np.typing.NDArray[np.bool_]:
+    def hidden(self, queries: Integers, centres: Integers) -> Mask:
         own, others = self.positions[self.rows[queries], None], self.positions[centres]
         return (others >= own - self.gap) & (others <= own + self.gap)
 
@@ -44,10 +45,21 @@ def box_distances(a: Floats, b: Floats) -> Floats:
 
 def box_weights(a: Floats, b: Floats, window: Window, reach: Floats | float = 1.0) -> Floats:
     """The product over columns of a window that ends at a distance of `reach`."""
-    weights = np.ones((len(a), len(b)))
-    for left, right in zip(a.T, b.T, strict=True):
-        z = np.abs(left[:, None] - right) / reach
-        weights *= np.maximum(1 - (z if window == "triangular" else z * z), 0)
+    a, b, reaches = (np.array(x, order="C") for x in (a, b, np.ravel(reach) * np.ones(len(a))))
+    return _box_weights(a, b, window == "triangular", reaches)
+
+
+@compiled
+def _box_weights(a: Floats, b: Floats, triangular: bool, reaches: Floats) -> Floats:
+    weights = np.empty((len(a), len(b)))
+    for i in range(len(a)):
+        scale = 1 / reaches[i]
+        for j in range(len(b)):
+            weight = 1.0
+            for k in range(a.shape[1]):
+                z = abs(a[i, k] - b[j, k]) * scale
+                weight *= max(1 - (z if triangular else z * z), 0.0)
+            weights[i, j] = weight
     return weights
 
 
@@ -164,22 +176,23 @@ class Smoother:
         return np.flatnonzero(np.einsum("jk,jk->j", gaps, gaps) < reach)
 
     def _weights(
-        self, queries: Floats, centres: Floats, hidden: np.typing.NDArray[np.bool_] | None
-    ) -> tuple[Floats, np.typing.NDArray[np.bool_]]:
+        self, queries: Floats, centres: Floats, hidden: Mask | None
+    ) -> tuple[Floats, Mask]:
         """Also which queries are so far from these centres that others may count too."""
-        gaussian = self.window == "gaussian"
-        distances = (squared_distances if gaussian else box_distances)(queries, centres)
-        if hidden is not None:
-            distances[hidden] = _FAR
-        nearest = distances.min(axis=1, keepdims=True)
+        gaussian, lonely = self.window == "gaussian", np.zeros((len(queries), 1), bool)
+        if gaussian or self.widen:
+            distances = (squared_distances if gaussian else box_distances)(queries, centres)
+            if hidden is not None:
+                distances[hidden] = _FAR
+            nearest = distances.min(axis=1, keepdims=True)
+            lonely = nearest > _NEAR if gaussian else nearest >= 1
         if gaussian:  # relative to the nearest centre, so that they never all vanish
             distances -= nearest
             np.minimum(distances, 200.0, out=distances)  # exp is slow where it underflows
             distances *= -0.5
-            weights, lonely = np.exp(distances, out=distances), nearest > _NEAR
+            weights = np.exp(distances, out=distances)
         else:
-            lonely = (nearest >= 1) & self.widen
-            reach = np.where(lonely, WIDENING * nearest, 1.0)
+            reach = np.where(lonely, WIDENING * nearest, 1.0) if self.widen else 1.0
             weights = box_weights(queries, centres, self.window, reach)
         if hidden is not None:
             weights[hidden] = 0
