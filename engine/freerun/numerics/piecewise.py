@@ -1,5 +1,6 @@
 """Piecewise polynomials that carry on as straight lines beyond their outer breaks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import comb, factorial
 from typing import Literal
@@ -105,7 +106,7 @@ def _with_tails(knots: Floats, inner: Floats) -> Piecewise:
 
 
 def coefficients_of(
-    shape: Shape, knots: Floats, size: int, centre: float, function: "Piecewise"
+    shape: Shape, knots: Floats, size: int, centre: float, function: Callable[[Floats], Floats]
 ) -> Floats:
     """The weights with which `basis` meets a function at its knots, or at Chebyshev's points."""
     if shape != "polynomial":
