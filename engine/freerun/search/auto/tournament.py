@@ -116,7 +116,7 @@ class Tournament:
         """An unstable plant shows as such at every order. Where most models are stable, one that
         is not has learnt the controller or the noise."""
         driven = [each for each in self.entrants if each.uses_inputs]
-        if 2 * sum(each.is_unstable for each in driven) >= len(driven):
+        if self.measure.horizon != 1 or 2 * sum(each.is_unstable for each in driven) >= len(driven):
             return self.entrants
         return [each for each in self.entrants if not each.is_unstable]
 
