@@ -44,6 +44,8 @@ class Families:
     @classmethod
     def of(cls, options: NARXOptions, record: Record, feedback: bool, progress: Progress) -> Self:
         data, earliest = record.data, None
+        if options.na == 0 and (options.nb == 0 or not data.inputs):
+            raise FreerunError("With no past outputs and no inputs, there is nothing to fit to.")
         if options.nk is not None:
             delays = spread("nk", options.nk, record.inputs, "input")
         else:
@@ -92,7 +94,7 @@ class Families:
 
     def variables(self, family: Family, newest: int | None = None) -> list[tuple[int, int]]:
         """An input whose delay was estimated brings the sample before it too."""
-        na, nb = (min(n, n if newest is None else newest) for n in self._orders(family))
+        na, nb = (min(n, n if newest is None else newest) for n in self.orders(family))
         found = []
         for j, delay in enumerate(family.delays if nb else ()):
             first = delay if self.earliest is None else max(delay - 1, self.earliest)
@@ -109,7 +111,7 @@ class Families:
             terms += combinations_with_replacement(newest, power)
         return in_order(terms)
 
-    def _orders(self, family: Family) -> tuple[int, int]:
+    def orders(self, family: Family) -> tuple[int, int]:
         na, nb = (family.lags if n is None else n for n in (self.options.na, self.options.nb))
         return na, nb
 
@@ -119,7 +121,7 @@ class Families:
         degree, depth, longest = (
             options.degree or family.degree,
             family.depth,
-            max(self._orders(family)),
+            max(self.orders(family)),
         )
         if options.nonlinear_lags is not None:
             depth = options.nonlinear_lags

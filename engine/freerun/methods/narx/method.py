@@ -13,6 +13,7 @@ from freerun.methods.narx.details import Contenders
 from freerun.methods.narx.families import Families, refuse_too_few
 from freerun.methods.narx.forms import all_terms
 from freerun.methods.narx.judging import Score
+from freerun.methods.narx.kernels import kernel_fit
 from freerun.methods.narx.names import Equations, parse_terms
 from freerun.methods.narx.options import NARXOptions
 from freerun.methods.narx.record import Record
@@ -44,8 +45,11 @@ class NARX(NARXOptions):
         else:
             record = record.about_zero() if self.origin == "zero" else record
             families = Families.of(self, record, bool(feedback), progress)
-            search.explore(families)
-            fit = self._conclude(search)
+            if self.map == "polynomial":
+                search.explore(families)
+                fit = self._conclude(search)
+            else:
+                fit = kernel_fit(families, predicting, progress)
         found = [*check_excitation(data, stretches, [1] * len(data.inputs)), *feedback]
         return fit.replace(
             diagnostics=(*found, *_judgement(self, fit, bool(feedback)), *fit.diagnostics)
@@ -77,16 +81,13 @@ class NARX(NARXOptions):
 
 
 def _contenders(search: Search, members: list[Candidate], score: Score) -> Contenders:
-    # On a long record, the refined ones were judged on one fold, which is shown in proportion.
-    tried, errors = search.tried, []
-    for each in tried:
-        errors.append(search.score(each).error)
+    tried = search.tried
     return Contenders(
         by_free_run=not search.predicting,
         sizes=[each.size for each in tried],
         degrees=[max(each.degree, 1) for each in tried],
         refined=[each.refined for each in tried],
-        errors=np.sqrt(errors),
+        errors=np.sqrt([search.score(each).error for each in tried]),
         chosen_size=np.mean([member.size for member in members]),
         chosen_error=np.sqrt(score.error),
     )

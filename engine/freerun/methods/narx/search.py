@@ -7,6 +7,7 @@ import numpy as np
 
 from freerun.core import Progress
 from freerun.methods.narx.candidate import Candidate, Pool
+from freerun.methods.narx.ensemble import MEMBERS, error_ratio, joint_score, members_of
 from freerun.methods.narx.families import Families, Family
 from freerun.methods.narx.forms import all_terms, can_shift, expanded, pruned_by_free_run
 from freerun.methods.narx.judging import ALL_FOLDS, NEGLIGIBLE, PLAIN, Score
@@ -18,7 +19,7 @@ from freerun.methods.narx.selection import significance
 from freerun.numerics.colour import autoregression
 
 SHORT = 5000  # rows
-_MEMBERS, _SMALLER, _CLIMBS = 5, 3, 6
+_SMALLER, _CLIMBS = 3, 6
 _NO_SKILL = 0.9  # of the variance, left by the best free run
 _WHITE = 0.98  # of the one-step errors' variance, that their own past cannot explain
 
@@ -80,7 +81,7 @@ class Search:
         field, short = self._finalists(pick), len(pick.record.rows) <= SHORT
         if self.options.refine is not False:
             plain = pick.on(ALL_FOLDS if short else ALL_FOLDS[-1:])
-            refined = self._refined([each.on(plain.folds) for each in field])
+            field = refined = self._refined([each.on(plain.folds) for each in field])
             best = self.best(refined).free_run
             tied = [each for each in refined if each.free_run.ties_with(best, 1.0)] or refined[:1]
             rival, likelier = min(tied, key=lambda each: (each.size, each.free_run.error)), False
@@ -90,11 +91,10 @@ class Search:
                 likelier = self._cost(rival)[0] < self._cost(pick)[0] - 1
             gains = rival.free_run.error < plain.free_run.error and not settled
             if self.options.refine or likelier or gains or not plain.free_run.ties_with(best, 4.0):
-                pick, field, settled = rival, refined, likelier
-        if self.options.ensemble and short and not settled and pick.degree > 1:
-            members, score = self._ensemble(field)
-            if len(members) > 1 and score.error < (1 - NEGLIGIBLE) * pick.free_run.error:
-                return members, score
+                pick, settled = rival, likelier
+        allowed = self.options.ensemble and short and pick.degree > 1
+        if allowed and (members := self._ensemble(field, PLAIN if settled else 0)):
+            return members, joint_score(members)
         return [pick], pick.free_run
 
     def _cost(self, candidate: Candidate) -> tuple[float, float]:
@@ -168,7 +168,7 @@ class Search:
             if each.fed_back == ranked[0].fed_back and each.record is self.tried[0].record:
                 leaders.setdefault(each.family, each)
         short = len(pick.record.rows) <= SHORT
-        count = (_MEMBERS + 2 if short else 1) * (pick.degree > 1)
+        count = (MEMBERS if short else 1) * (pick.degree > 1)
         picks = np.linspace(0, len(front), _SMALLER + 2)[1:-1].astype(int) if front else []
         others = [*list(leaders.values())[:count], *(front[k] for k in picks)]
         others += [c for family, c in leaders.items() if short and family and family.lags <= 2][:2]
@@ -183,17 +183,13 @@ class Search:
         self.tried += refined
         return refined
 
-    def _ensemble(self, field: Sequence[Candidate]) -> tuple[list[Candidate], Score]:
+    def _ensemble(self, field: Sequence[Candidate], margin: float) -> list[Candidate]:
+        """Its members, if it gains this share of the error."""
         record, fed_back = self.tried[0].record, self.best(field).fed_back
         alike = [each for each in field if each.record is record and each.fed_back == fed_back]
-        members = sorted(alike, key=lambda each: each.free_run.error)[:_MEMBERS]
-        members = members[: len(members) - 1 + len(members) % 2] or [field[0]]
-        return members, joint_score(members)
-
-
-def joint_score(members: Sequence[Candidate]) -> Score:
-    runs = np.median([member.runs() for member in members], axis=0)
-    return Score.of_runs(members[0].record, runs, members[0].folds)
+        singles = [each for each in self.tried if np.isfinite(each.free_run.error)]
+        worthy = len(alike) > 2 and singles and error_ratio(alike, singles) < 1 - margin
+        return members_of(alike) if worthy else []
 
 
 def modes(options: NARXOptions, record: Record) -> list[bool]:
