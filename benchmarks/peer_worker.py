@@ -70,9 +70,9 @@ def warm_time(fit, u, y, budget):
     return best_time(lambda: fit(u, y), budget)
 
 
-def main(row, path):
+def main(row, path, peers=PEERS):
     with np.load(path) as data:
-        seconds, found = warm_time(PEERS[row], data["u"], data["y"], budget=3.0)
+        seconds, found = warm_time(peers[row], data["u"], data["y"], budget=3.0)
     np.savez(path, seconds=seconds, **found)
 
 

@@ -76,10 +76,10 @@ ROWS = {
 }
 
 
-def run_peer(python, name, u, y):
+def run_peer(python, name, u, y, worker="peer_worker.py"):
     with tempfile.TemporaryDirectory() as folder:
         np.savez(path := Path(folder) / "data.npz", u=u, y=y)
-        command = [python, Path(__file__).with_name("peer_worker.py"), name, path]
+        command = [python, Path(__file__).with_name(worker), name, path]
         subprocess.check_output(command, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
         with np.load(path) as found:
             return dict(found)
