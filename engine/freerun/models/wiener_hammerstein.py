@@ -8,6 +8,7 @@ from freerun.core import Array, Floats, FreerunError
 from freerun.data.dataset import Channel
 from freerun.models.base import Model
 from freerun.models.linear import warm_up_horizon
+from freerun.models.nonlinear import excess, input_level, linear_about
 from freerun.models.polynomial import PolynomialModel
 from freerun.models.wiener_hammerstein_text import describe
 from freerun.numerics.filters import ONE, filtered, memory, roots
@@ -118,6 +119,23 @@ class WienerHammersteinModel(Model):
         """The output at rest at each input level, as (levels, 1), without process noise."""
         x = self.checked_inputs(np.atleast_1d(u_levels)) * self.b_in.sum() / self.f_in.sum()
         return np.asarray(self.nonlinearity(x) * self.b_out.sum() / self.f_out.sum() + self.bias)
+
+    def linearise(self, u_level: ArrayLike) -> PolynomialModel:
+        """The two blocks in series, times the slope of f at the steady state."""
+        u = input_level(self, u_level)
+        slope = self.nonlinearity.slope(self.inner_signal(u, rest_at=u))[0]
+        return linear_about(
+            self,
+            u,
+            self.steady_state(u)[0],
+            b=slope * np.convolve(self.b_in, self.b_out)[None, None],
+            f=np.convolve(self.f_in, self.f_out)[None, None],
+            d=self.d[None],
+            noise_variance=self.noise_levels[1:] ** 2,
+        )
+
+    def extrapolation(self, u: Floats, run: Floats) -> Floats:
+        return excess(self.inner_signal(u, rest_at=u.mean())[:, None], self.covered[:, None])
 
     def inner_signal(self, u: ArrayLike, rest_at: ArrayLike | None = None) -> Floats:
         """x without process noise, from rest. Outside `covered` the model extrapolates."""

@@ -4,12 +4,13 @@ import numpy as np
 from pydantic import Field, FiniteFloat, model_validator
 
 from freerun.core import FreerunError
-from freerun.methods.base import ADVANCED, Method
+from freerun.methods.base import ADVANCED
 from freerun.methods.block_oriented.candidate import Block
 from freerun.methods.block_oriented.curves import Forms
 from freerun.methods.block_oriented.orders import Limits
 from freerun.methods.block_oriented.record import MAX_ORDER
 from freerun.methods.dynamic.options import Delay
+from freerun.methods.nonlinear import NonlinearMethod
 from freerun.numerics.filters import is_stable
 
 _MOST_CHOSEN, _MOST_NOISE_ORDER = 6, 4  # the highest orders that the data may choose
@@ -21,7 +22,7 @@ Coefficients = (
 )
 
 
-class BlockOptions(Method):
+class BlockOptions(NonlinearMethod):
     order_in: Order = Field(
         default=None, description="Poles before the nonlinearity; 0 gives a Hammerstein model"
     )
