@@ -78,6 +78,7 @@ class DataPanel(QWidget):
         self.entries = {name: Entry() for name in _FIELDS}
         self.notice = Notice()
         self._lay_out()
+        self._show_order(False)
         self.datasets.edited.connect(self._choose_data)
         self.tables.edited.connect(self._choose_table)
         self.order.edited.connect(self._choose_order)

@@ -25,6 +25,8 @@ class SignalsView(PagedView):
         super().__init__(bench, _chart)
         self.add_page_choice()
         self.add_channel_choices("output")
+        if group := self.controls["output"].parentWidget():
+            group.setContentsMargins(12, 0, 0, 0)
         self.ranges = RangeBar(self.canvas)
         self.ranges.dragged.connect(self._choose_range)
         self.chart_layout.insertWidget(0, self.ranges)

@@ -66,6 +66,8 @@ def choose(
         best = min(running, key=lambda entry: float(entry.errors @ entry.errors))
         if race and (number or not sample.gap):
             running = [entry for entry in running if _lead(best, entry, sample.gap) < _BEATEN]
+    # Rows are left out only where that is clearly better.
+    best = min(running, key=lambda e: (e.usable is not None, float(e.errors @ e.errors)))
     return Contest(entries, baseline, best, rows, sample.gap)
 
 

@@ -23,7 +23,8 @@ _BELL_WIDTHS = np.geomspace(0.04, 10, 6)
 _WIDTH_SCATTER = 1.5  # of the logs of the widths; a weak prior, which matters with few rows
 _RIDGE = 1e-3
 _FIRST_ROWS, _PAIRS, _FEWEST_QUERIES = 1200, 2e7, 600
-_BLOCK_ROWS, _BLOCKS = 400, 3
+_BLOCK_ROWS, _BLOCKS = 1000, 2
+_START_ROWS = 500
 _SPARSE_CENTRES = 700
 Objective = Callable[[Floats, float], tuple[float, Floats]]
 
@@ -118,7 +119,8 @@ class GaussianProcess:
 
         # From too wide a start, fine structure passes for noise and the search never finds it.
         starts = [np.full(count, share * np.sqrt(count)) for share in (0.1, 0.35, 1.2)]
-        start = min(starts, key=lambda w: deviance(blocks[:1], w, 0.05, self.covariance)[0])
+        few = [(sample.rows[rows], values[rows]) for rows in [sample.spread(_START_ROWS)]]
+        start = min(starts, key=lambda w: deviance(few, w, 0.05, self.covariance)[0])
         widths, noise = _descend(objective, start, 0.05, self.shared, (1e-8, 1e3), progress)
         most = self.centres or (EXACT_ROWS if len(sample) <= EXACT_ROWS else _SPARSE_CENTRES)
         scaled = sample.rows / widths
