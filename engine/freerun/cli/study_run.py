@@ -37,14 +37,13 @@ class Job:
             key = work.study_key(wanted)
             results = work.study(key) if key else Results.empty(wanted)
         wanted = wanted if runs is None else wanted.replace(runs=runs)
-        job = cls(Tally(results.extended(wanted.runs)), path)
-        if path and not path.exists():
-            Session().save(path)  # a path that cannot be written must not cost the runs
-        return job
+        return cls(Tally(results.extended(wanted.runs)), path)
 
     def run(self, workers: int | None, scheduler: str | None) -> None:
         pool = runner.cluster(scheduler) if scheduler else runner.workers(workers)
         before = self.tally.results()
+        if self.path and not self.path.exists():
+            Session().save(self.path)  # a path that cannot be written must not cost the runs
         try:
             with (
                 contextlib.suppress(KeyboardInterrupt),

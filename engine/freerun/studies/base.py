@@ -7,6 +7,7 @@ window's forms and the session format all follow from its fields.
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self, get_args
 
 from numpy.random import Generator
@@ -16,7 +17,7 @@ from pydantic.fields import FieldInfo
 from freerun.core import Floats, FreerunError, Value
 from freerun.data.dataset import Dataset
 from freerun.methods.base import Fit, Method
-from freerun.models.base import Model
+from freerun.models.base import Linear, Model
 
 HELD: dict[str, Any] = {"held": True}
 """As a field's `json_schema_extra`: it comes from a session or a file, and cannot be typed."""
@@ -88,6 +89,11 @@ class Truth(Part):
 
     def true_model(self) -> Model | None:
         return None
+
+    @cached_property
+    def gain(self) -> Floats | None:
+        model = self.true_model()
+        return model.gain() if isinstance(model, Linear) else None
 
     def true_arrays(self, fit: Fit) -> dict[str, Floats]:
         """What the fields of `fit.model` that describe the plant should be, where that is known."""

@@ -52,7 +52,7 @@ def study_charts(results: Results) -> dict[str, StudyChart]:
 def _figure(figure: str, results: Results, _case: int, _baseline: str | None) -> Chart:
     label = _capital(figure)
     if figure.endswith(SHARE):
-        shares = statistic_plot(results, label, lambda sample: sample.average(figure))
+        shares = statistic_plot(results, label, lambda s: s.average(figure), is_share=True)
         return _chart(results, [shares], _BARS)
     boxes = box_plot(results, figure, label)
     if len(results.study.cases) == 1:
@@ -108,7 +108,11 @@ def _each(
 ) -> Chart:
     def plot(name: str) -> Plot:
         return statistic_plot(
-            results, f"{label} {name}", lambda sample: statistic(sample[prefix + name]), guide
+            results,
+            f"{label} {name}",
+            lambda sample: statistic(sample[prefix + name]),
+            guide,
+            is_share=prefix == COVERED,
         )
 
     names = parameter_names(results, prefix)

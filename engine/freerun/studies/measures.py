@@ -5,8 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from freerun.core import Floats
-from freerun.methods.base import Fit
-from freerun.models.base import HasBasis, Linear, Model
+from freerun.models.base import HasBasis, Model
 from freerun.models.linear import LinearModel
 from freerun.models.text import channel_suffix
 from freerun.studies.base import SHARE, Attempt, Measure
@@ -44,7 +43,7 @@ class Parameters(Measure):
                     figures[COVERED + name] = 100.0 * (abs(error) <= reach * errors[name])
         if plant:
             figures[NORM] = sum(np.vdot(misses[name], misses[name]) for name in plant) ** 0.5
-        return figures | _gains(fit, true_model)
+        return figures | _gains(fit.model, truth.gain)
 
 
 def _difference(fitted: Floats, true: Floats) -> Floats:
@@ -65,10 +64,10 @@ def _reach(degrees: int) -> float:
     return float(stdtrit(degrees, 0.975))
 
 
-def _gains(fit: Fit, truth: Model | None) -> dict[str, float]:
-    model, figures = fit.model, {}
-    if model.inputs and isinstance(model, Linear) and isinstance(truth, Linear):
-        fitted, true = model.gain(), truth.gain()
+def _gains(model: Model, true: Floats | None) -> dict[str, float]:
+    figures: dict[str, float] = {}
+    if true is not None and true.size and isinstance(model, LinearModel):
+        fitted = model.gain()
         for i, j in zip(*np.nonzero(np.isfinite(true)), strict=True):
             name = "gain" + channel_suffix(model, [model.outputs[i], model.inputs[j]])
             figures |= {ESTIMATE + name: fitted[i, j], ERROR + name: fitted[i, j] - true[i, j]}
@@ -89,7 +88,7 @@ class FreeRun(Measure):
             # These outputs are exact, and so must set the state in full.
             model = model.replace(noise_variance=1e-20 * fresh.size**2)
         errors = ((model.simulate(fresh.u, **fresh.start) - fresh.y) / fresh.size).ravel("K")
-        error = 100 * np.sqrt(errors @ errors / len(errors))
+        error = 100 * float(np.sqrt(errors @ errors / len(errors)))
         return {FREE_RUN: np.inf if np.isnan(error) else error}
 
 
@@ -105,7 +104,8 @@ class Choices(Measure):
         for name, value in fit.method.fields().items():
             is_automatic = asked.get(name, 0) in (None, "auto")
             if is_automatic and isinstance(value, int | float) and name not in _NOT_CHOICES:
-                figures[f"chosen {name}"] = value
+                is_switch = isinstance(value, bool)
+                figures[f"chosen {name}{SHARE * is_switch}"] = 100.0 * value if is_switch else value
         return figures
 
 

@@ -16,6 +16,7 @@ from freerun.studies.tables import Sample
 _QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
 _OVERFLOW = 1e99
 _WIDE = 30  # positive values that span more than this factor get a log scale
+_DECADES = 6  # the most that are shown above the typical value
 _WILD = 8  # times the span of all boxes; a whisker beyond it runs off the plot
 
 
@@ -31,6 +32,11 @@ class _Scale:
     def __call__(self, values: Floats) -> Floats:
         with np.errstate(all="ignore"):
             return np.log10(np.maximum(values, 1e-300)) if self.log else values
+
+    def ceiling(self, scaled: Floats) -> float:
+        """Free runs that diverge would leave no room for the rest."""
+        known = _known(scaled.ravel())
+        return float(np.median(known)) + _DECADES if self.log and len(known) else np.inf
 
     def axis(self, label: str, shown: Floats) -> Axis:
         """`shown` is what must be in view, on this scale."""
@@ -119,30 +125,44 @@ def box_plot(results: Results, figure: str, label: str, guide: float | None = No
                 Line(_across(x, x), _strokes(bottom, low), colour=i),
                 Line(_across(x, x), _strokes(high, top), colour=i),
             ]
-    shown = np.append(_tamed(quantiles), levels)
+    shown = np.append(_tamed(quantiles, scale), levels)
     return Plot(places.axis, scale.axis(label, shown), (places.ends, *marks))
 
 
-def _tamed(quantiles: Floats) -> Floats:
+def _tamed(quantiles: Floats, scale: _Scale) -> Floats:
+    """On the scale already."""
     boxes = _known(quantiles[..., 1:-1].ravel())
     if not len(boxes):
         return boxes
-    room = _WILD * np.ptp(boxes) or np.inf
-    return np.clip(quantiles, boxes.min() - room, boxes.max() + room).ravel()
+    room = 2 if scale.log else _WILD * np.ptp(boxes) or np.inf
+    top = min(boxes.max() + room, scale.ceiling(boxes))
+    return np.clip(quantiles, boxes.min() - room, top).ravel()
 
 
 def statistic_plot(
-    results: Results, label: str, take: Callable[[Sample], Statistic], guide: float | None = None
+    results: Results,
+    label: str,
+    take: Callable[[Sample], Statistic],
+    guide: float | None = None,
+    *,
+    is_share: bool = False,
 ) -> Plot:
     places = _Places.of(results)
     found = [list(map(take, row)) for row in _samples(results)]
     values = np.array([[each.value for each in row] for row in found])
     reach = 2 * np.array([[each.error for each in row] for row in found])
-    scale = _Scale.of(np.append(values, [] if guide is None else guide))
+    scale = (
+        _Scale(False) if is_share else _Scale.of(np.append(values, [] if guide is None else guide))
+    )
     with np.errstate(invalid="ignore"):
         lows = np.maximum(values - reach, values / _WIDE) if scale.log else values - reach
         lows, highs, values = scale(lows), scale(values + reach), scale(values)
+    if is_share:
+        lows, highs = lows.clip(0, 100), highs.clip(0, 100)
     marks, levels = _guides(scale, guide)
+    top = scale.ceiling(values)
+    beyond = np.where(values > top, top, np.nan)
+    values, lows, highs = (np.where(values > top, np.nan, each) for each in (values, lows, highs))
     # A line joins the cases only where they follow one setting.
     joined = len(results.study.sweep) == 1
     for i, name in enumerate(results.study.estimators):
@@ -151,7 +171,11 @@ def statistic_plot(
             marks += [Line(x, values[i], dashed=True, colour=i)] * joined
             marks.append(Line(_across(x, x), _strokes(lows[i], highs[i]), colour=i))
             marks.append(Points(x, values[i], "ring", colour=i, label=name))
-    shown = np.concatenate([lows.ravel(), highs.ravel(), values.ravel(), levels])
+        if not np.isnan(beyond[i]).all():
+            marks.append(
+                Points(places.x[i], beyond[i], "cross", colour=i, label=f"{name}, off the scale")
+            )
+    shown = np.append([lows, highs, values, beyond], levels)
     return Plot(places.axis, scale.axis(label, shown), (places.ends, *marks))
 
 
@@ -163,7 +187,7 @@ def histogram_plot(results: Results, figure: str, case: int, label: str, *guides
         return Plot(Axis(label), Axis("Runs (%)"), guides)
     quantiles = np.array([_quantiles(values) for values in samples.values()])
     scale = _Scale.of(np.zeros(1) if guides else quantiles)
-    ends = _tamed(scale(quantiles))
+    ends = _tamed(scale(quantiles), scale)
     margin = max(0.1 * np.ptp(ends), 1e-9 * np.abs(ends).max()) or 0.5
     # Freedman and Diaconis's width, for the narrowest of the samples.
     middles = np.diff(scale(quantiles[:, [1, 3]]))

@@ -62,8 +62,9 @@ def median(x: Floats) -> tuple[float, float]:
     """Its error comes from the order statistics that bound its 95 % interval."""
     reach = min(0.98 / np.sqrt(len(x)), 0.5)
     ordered, last = np.sort(x), len(x) - 1
-    low, high = ordered[round((0.5 - reach) * last)], ordered[round((0.5 + reach) * last)]
-    return (ordered[last // 2] + ordered[-1 - last // 2]) / 2, (high - low) / 3.92
+    low, high = math.floor((0.5 - reach) * last), math.ceil((0.5 + reach) * last)
+    error = (ordered[high] - ordered[low]) / (high - low) * np.sqrt(len(x)) / 2
+    return (ordered[last // 2] + ordered[-1 - last // 2]) / 2, error
 
 
 @_over_runs
@@ -75,9 +76,10 @@ def root_mean_square(x: Floats) -> tuple[float, float]:
 @_over_runs
 def spread(x: Floats) -> tuple[float, float]:
     """The standard deviation. Its error allows for heavy tails."""
-    squares = (x - x.mean()) ** 2
-    root = np.sqrt(squares.sum() / np.float64(len(x) - 1))
-    return root, _error_of_mean(squares) / (2 * root)
+    squares, count = (x - x.mean()) ** 2, np.float64(len(x))
+    variance = squares.sum() / (count - 1)
+    excess = np.mean(squares**2) - variance**2 * (count - 3) / (count - 1)
+    return np.sqrt(variance), np.sqrt(excess / count / variance) / 2
 
 
 @_over_runs

@@ -98,8 +98,8 @@ def _accuracy(results: Results, _: str | None) -> Table:
         centres = (centre(x) for x in figures for centre in (over_runs.mean, over_runs.median))
         yield sample.runs, failed, *centres
 
-    headings = ("runs", "failed", "mean error norm", "median error norm")
-    headings += ("mean free-run error (%)", "median free-run error (%)")
+    centres = (f"{centre} {name}" for name in (NORM, FREE_RUN) for centre in ("mean", "median"))
+    headings = ("runs", "failed", *centres)
     note = (
         "The norm is that of the errors of the plant's parameters. The free run is on fresh "
         "inputs, against the true response. Failed runs have neither."
@@ -151,9 +151,8 @@ def _parameters(results: Results, _: str | None) -> Table:
             )
 
     headings = ("parameter", "runs", "true", "mean", "bias", "spread", "RMS error")
-    headings += ("intervals", "coverage (%)")
     note = "Coverage is the share of the fits' own 95 % intervals that hold the true value."
-    return _table(results, "Parameters", headings, rows, note)
+    return _table(results, "Parameters", (*headings, "intervals", "coverage (%)"), rows, note)
 
 
 def _others(results: Results, _: str | None) -> Table:

@@ -1,5 +1,6 @@
 """A study's estimators: a list, and the options of the one that is selected."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -13,7 +14,7 @@ from freerun_workbench.forms.options import OptionsForm
 from freerun_workbench.forms.parts import Section
 from freerun_workbench.widgets.text import menu_text, tooltip
 
-_ROWS = 4
+_ROWS = 5
 
 
 @dataclass
@@ -52,7 +53,9 @@ class EstimatorsForm(Section):
         self.list.setCurrentRow(len(self._entries) - 1)
         self.changed.emit()
 
-    def value(self) -> dict[str, Method]:
+    def value(self, swept: Iterable[str] = ()) -> dict[str, Method]:
+        """An estimator that a path in `swept` names keeps its name."""
+        named = {path.rpartition(".")[0] for path in swept}
         estimators: dict[str, Method] = {}
         for row, entry in enumerate(self._entries):
             item = self.list.item(row)
@@ -60,7 +63,8 @@ class EstimatorsForm(Section):
                 method = entry.form.value()
             except FreerunError as error:
                 raise FreerunError(f"{item.text()}: {error}") from None
-            name = unused_label(method.label if entry.follows_label else item.text(), estimators)
+            follows = entry.follows_label and item.text() not in named
+            name = unused_label(method.label if follows else item.text(), estimators)
             with QSignalBlocker(self.list):
                 item.setText(name)
             estimators[name] = method

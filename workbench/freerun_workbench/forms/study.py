@@ -58,7 +58,8 @@ class StudyForm(QWidget):
 
     def value(self, runs: int) -> Study:
         """Raises `FreerunError` where the set-up is not allowed."""
-        truth, design, estimators = self.truth.value(), self.design.value(), self.estimators.value()
+        truth, design = self.truth.value(), self.design.value()
+        estimators = self.estimators.value(row.path.value() for row in self.sweep.rows)
         assert isinstance(truth, Truth)
         assert isinstance(design, Design)
         assert self._shown

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QPushButton, QSpinBox, Q
 
 from freerun.analysis.charts.description import Chart
 from freerun.core import FreerunError
+from freerun.studies.experiment import Experiment
 from freerun.studies.results import Results
 from freerun.studies.study import MAX_RUNS, Study
 from freerun_workbench.forms.editors import Choice
@@ -41,7 +42,7 @@ class StudiesView(ChartView):
         for choice, width in (
             (self._studies, 22),
             (self._page, 21),
-            (self._case, 14),
+            (self._case, 22),
             (self._baseline, 8),
         ):
             choice.shrink_to(width)
@@ -214,7 +215,7 @@ class StudiesView(ChartView):
         self.summary.setText(self._mistake or self.study.summary)
         set_tone(self.summary, "warning" if self._mistake else "muted")
         key, setting_up = document.selection.result, self._page.value() == SET_UP
-        self.save_signal.setVisible(setting_up)
+        self.save_signal.setVisible(setting_up and isinstance(self.study.design, Experiment))
         self.from_model.setVisible(setting_up and key is not None)
         self.from_model.setToolTip(tooltip(document.label(key) if key else ""))
 
