@@ -78,6 +78,10 @@ def main(folder: Path) -> None:
     window.set_theme("light")
     capture(window, "Errors", "errors")
     import_and_prepare(window, folder / "heater_log.csv")
+    window.studies.sources.open("coloured-noise")
+    settle(window)
+    window.studies.start.click()
+    capture(window, "Studies", "studies")
     window.close_without_asking()
 
 

@@ -7,6 +7,7 @@ ROOT = Path(__file__).resolve().parents[1]
 RUNNABLE = [
     "README.md",
     "docs/python.md",
+    "docs/studies.md",
     "docs/preparation.md",
     "docs/sessions.md",
     "docs/coloured-noise.md",
