@@ -48,7 +48,7 @@ def score(validation: Validation, split: Split, progress: Progress) -> Scores:
     return Scores(
         basis=split.basis,
         on_estimation_data=split.overlaps,
-        start=validation.trial.description,
+        start=validation.description,
         rmse=tuple(rmse),
         fit_percent=tuple(fit_percent),
         one_step_percent=tuple(one_step),

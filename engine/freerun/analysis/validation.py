@@ -6,11 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from freerun.analysis.confidence import NORMAL_95
 from freerun.analysis.extrapolation import check_extrapolation
 from freerun.analysis.forecasts import forecast_findings
 from freerun.core import Diagnostic, Floats, FreerunError, Mask, frozen
 from freerun.data.dataset import Dataset, same_sample_time
 from freerun.models.base import Model
+from freerun.models.disturbed import Disturbed, disturbed
 from freerun.models.forecast import Forecasting
 from freerun.models.nonlinear import Nonlinear
 from freerun.scoring import measures
@@ -25,6 +27,7 @@ class Validation:
 
     model: Model
     trial: Trial
+    process_noise: bool | None = None  # whether the data have it; None lets their scatter tell
 
     @cached_property
     def data(self) -> Dataset:
@@ -37,7 +40,41 @@ class Validation:
 
     @cached_property
     def simulated(self) -> Floats:
-        return frozen(self.trial.simulate(self.model))
+        return frozen(self.trial.simulate(self.running))
+
+    @cached_property
+    def has_process_noise(self) -> bool:
+        """Whether the model has process noise, and the data are taken to have it too."""
+        if not (model := disturbed(self.model)) or self.process_noise is not None:
+            return bool(model and self.process_noise)
+        # Against the midpoint between the scatter that is due with that noise and without.
+        quiet = Validation(model.mean_model(process_noise=False), self.trial)
+        assert isinstance(quiet.model, Disturbed)
+        variances = [self.trial.deviation(m)[self.scored] ** 2 for m in (model, quiet.model)]
+        return bool(np.sum(quiet.rmse**2) > np.mean(variances, axis=(0, 1)).sum())
+
+    @cached_property
+    def running(self) -> Model:
+        """The model behind the curves. Under process noise it gives the mean output."""
+        model = disturbed(self.model)
+        return model.mean_model(self.has_process_noise) if model else self.model
+
+    @cached_property
+    def noise_band(self) -> tuple[Floats, Floats] | None:
+        """Under process noise, 1.96 standard deviations below and above the mean output."""
+        if not (model := disturbed(self.model)) or not self.has_process_noise:
+            return None
+        reach = NORMAL_95 * self.trial.deviation(model)
+        return self.simulated - reach, self.simulated + reach
+
+    @property
+    def description(self) -> str:
+        """How the run was made, in words."""
+        if not disturbed(self.model):
+            return self.trial.description
+        if self.has_process_noise:
+            return f"{self.trial.description}; the mean output under process noise"
+        return f"{self.trial.description}; without process noise"
 
     @cached_property
     def outside(self) -> Mask:
@@ -49,7 +86,7 @@ class Validation:
     def predicted(self, horizon: int = 1) -> Floats:
         if isinstance(self.model, Forecasting):  # past outputs tell it nothing
             return self.simulated
-        return self.trial.predict(self.model, horizon)
+        return self.trial.predict(self.running, horizon)
 
     def errors(self, horizon: int | None = None) -> Floats:
         """Measured minus the free run, or minus a prediction; NaN where nothing is scored."""
@@ -102,7 +139,7 @@ class Validation:
 
     def __repr__(self) -> str:
         fits = ", ".join(f"{percent:.1f} %" for percent in self.fit_percent)
-        return f"<Validation: free run {fits}; {self.trial.description}>"
+        return f"<Validation: free run {fits}; {self.description}>"
 
 
 def validate(
@@ -112,6 +149,7 @@ def validate(
     start: Start = "auto",
     warm_up: int | None = None,
     after: Dataset | None = None,
+    process_noise: bool | None = None,
 ) -> Validation:
     """Run a model free on data and score it.
 
@@ -119,6 +157,9 @@ def validate(
     With `after`, the estimation data that directly precede `data`, the state is carried on from
     there and every row is scored. `start="rest"` begins at rest at the operating point, and
     `start="quiet"` does so from the first quiet stretch of the output.
+
+    A model with process noise gives its mean output where the data have that noise, and else runs
+    without it. Their scatter tells which, unless `process_noise` does.
     """
     data = _in_model_order(Dataset.combine(data), model)
     leads = None
@@ -127,7 +168,7 @@ def validate(
             raise FreerunError(f"start='{start}' and after= each set the start. Give only one.")
         data = _joined(_in_model_order(after, model), data)
         leads = tuple(Lead(hidden=length, known=length) for length in after.lengths)
-    validation = Validation(model, Trial.of(data, leads, start, warm_up))
+    validation = Validation(model, Trial.of(data, leads, start, warm_up), process_noise)
     if not validation.scored.any():
         raise FreerunError("No sample is left to score. Shorten the warm-up, or use more data.")
     return validation

@@ -148,7 +148,7 @@ class WienerHammersteinModel(Model):
         *,
         rest_at: ArrayLike | None = None,
     ) -> Floats:
-        """The free run of the system without process noise. See `expected` for one with it."""
+        """The free run of the system without process noise. See `mean_model` for one with it."""
         x, added = self.inner_signal(u, rest_at), 0.0
         if initial_outputs is not None:
             measured = self.checked_outputs(initial_outputs, len(x))[:, 0]
@@ -162,14 +162,13 @@ class WienerHammersteinModel(Model):
     def has_process_noise(self) -> bool:
         return bool(self.noise_levels[0])
 
-    @cached_property
-    def expected(self) -> Self:
-        """The model whose free run is this one's mean output under process noise."""
-        if not self.has_process_noise:
-            return self
+    def mean_model(self, process_noise: bool = True) -> Self:
+        """The model whose free run is this one's mean output, with process noise or without."""
+        quiet = self.replace(noise_levels=[0.0, self.noise_levels[1]])
+        if not (process_noise and self.has_process_noise):
+            return quiet
         blurred = self.nonlinearity.blurred(self.noise_levels[0])
-        knots, levels = blurred.breaks, [0.0, self.noise_levels[1]]
-        mean = self.replace(shape="spline", knots=knots, c=blurred(knots), noise_levels=levels)
+        mean = quiet.replace(shape="spline", knots=blurred.breaks, c=blurred(blurred.breaks))
         return mean.resting_at(self.input_offset[0])
 
     def output_deviation(self, u: ArrayLike, *, rest_at: ArrayLike | None = None) -> Floats:
@@ -205,7 +204,7 @@ class WienerHammersteinModel(Model):
     ) -> Floats:
         """The expected output, plus the best linear prediction of its error."""
         y = self.checked_outputs(y, len(self.checked_inputs(u)))
-        run = self.expected.simulate(u, y[:warm_up] if warm_up else None, rest_at=rest_at)
+        run = self.mean_model().simulate(u, y[:warm_up] if warm_up else None, rest_at=rest_at)
         noise = PolynomialModel.siso(b=[0], d=self.d)
         return run + noise.predict(np.zeros(len(run)), y - run[: len(y)], horizon)
 

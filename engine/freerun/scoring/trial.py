@@ -10,6 +10,7 @@ from freerun.core import Floats, FreerunError, Mask, Value
 from freerun.data.dataset import Dataset
 from freerun.data.excitation import unbroken_stretches
 from freerun.models.base import Model, Predicting
+from freerun.models.disturbed import Disturbed
 from freerun.models.forecast import Forecasting
 from freerun.numerics.regressors import runs_of
 
@@ -107,6 +108,12 @@ class Trial(Value):
         return self._run(
             model, lambda u, y, p: predict(u, y, horizon, warm_up=p.known, rest_at=p.rest_at)
         )
+
+    def deviation(self, model: Disturbed) -> Floats:
+        """The standard deviation of each output about the model's mean."""
+        spread = model.output_deviation
+        assert isinstance(model, Model)
+        return self._run(model, lambda u, _y, piece: spread(u, rest_at=piece.rest_at))
 
     def scored(self, model: Model) -> Mask:
         """The rows of `target` that count."""

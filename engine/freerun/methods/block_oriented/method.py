@@ -19,6 +19,7 @@ from freerun.methods.block_oriented.details import (
 )
 from freerun.methods.block_oriented.evidence import signs_of
 from freerun.methods.block_oriented.findings import diagnose, diagnose_noise
+from freerun.methods.block_oriented.likelihood import Likelihood
 from freerun.methods.block_oriented.options import BlockOptions
 from freerun.methods.block_oriented.plan import Plan
 from freerun.methods.block_oriented.process_noise import (
@@ -120,7 +121,7 @@ class WienerHammerstein(BlockOptions):
             places=tuple(entry.index[0] for entry in entries),
             values=assembly.values(assembly.model),
             covariance=covariance,
-            criteria=Criteria.of([mean_square], [record.rows], [found.best.parameters]),
+            criteria=_criteria(found, mean_square, scaling),
             diagnostics=(
                 *diagnose(data, found, covariance is not None, plan.forms.size != 2),
                 *diagnose_noise(signs, noisy, self.process_noise),
@@ -176,6 +177,16 @@ class WienerHammerstein(BlockOptions):
         if noisy:
             details.append(NoiseVerdict(process=noisy.verdict.process, other=noisy.verdict.other))
         return details
+
+
+def _criteria(found: Found, mean_square: float, scaling: Scaling) -> Criteria:
+    """With AIC and BIC from the likelihood, where that was maximised."""
+    rows, counts = [found.best.rows], [found.best.parameters]
+    criteria = Criteria.of([mean_square], rows, counts)
+    if not isinstance(found.objective, Likelihood):
+        return criteria
+    exact = Criteria.of([found.best.loss / rows[0] * scaling.spread[1] ** 2], rows, counts)
+    return criteria.replace(aic=exact.aic, bic=exact.bic)
 
 
 def _split(first: Block, second: Block, error: float) -> BlockSplit:
