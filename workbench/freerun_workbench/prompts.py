@@ -35,13 +35,26 @@ class Prompts:
 
     def save_as(self, then: Then | None = None) -> None:
         commit_typing()
-        dialog = QFileDialog(self._parent, "Save session", str(self._suggestion()), _SESSIONS)
+        self.ask_where(
+            "Save session",
+            self.suggestion(),
+            _SESSIONS,
+            lambda path: self._files.save(path, self._view(), then),
+        )
+
+    def ask_where(
+        self, title: str, suggestion: Path, kinds: str, then: Callable[[Path], object]
+    ) -> None:
+        dialog = QFileDialog(self._parent, title, str(suggestion), kinds)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         # The dialog adds the suffix itself, so that it asks before replacing the real target.
-        dialog.setDefaultSuffix("h5")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(lambda name: self._files.save(Path(name), self._view(), then))
-        dialog.open()
+        dialog.setDefaultSuffix(suggestion.suffix.lstrip("."))
+        _open(dialog, then)
+
+    def ask_which(self, title: str, kinds: str, then: Callable[[Path], object]) -> None:
+        dialog = QFileDialog(self._parent, title, str(self._folder()), kinds)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        _open(dialog, then)
 
     def rename_data(self) -> None:
         if setup := self._document.setup:
@@ -75,7 +88,14 @@ class Prompts:
         recent = self._files.recent
         return recent[0].parent if recent else Path.cwd()
 
-    def _suggestion(self) -> Path:
+    def suggestion(self) -> Path:
+        """For the session's file."""
         document = self._document
         source = recordings_of(document.session, document.setup)[0].source if document.setup else ""
         return document.path or self._folder() / f"{Path(source).stem or 'session'}.h5"
+
+
+def _open(dialog: QFileDialog, then: Callable[[Path], object]) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.fileSelected.connect(lambda name: then(Path(name)))
+    dialog.open()

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from freerun.cli import exploring, output, studying
+from freerun.cli import exploring, exporting, output, studying
 from freerun.cli.arguments import (
     DataFile,
     DataFiles,
@@ -128,10 +128,15 @@ def fit(
                 )
         if session:
             work.save(session, progress)
-    output.report(json, session_report.fit_summary(work.result()), session_report.show_fit)
+    result = work.result()
+    output.report(
+        json, session_report.fit_summary(result), lambda _: session_report.show_fit(result)
+    )
 
 
 app.command()(forecast)
+app.command()(exporting.export)
+app.command()(exporting.apply)
 app.command()(studying.study)
 app.command()(studying.signal)
 
@@ -147,7 +152,7 @@ def show(
 
     with output.progress_bar() as progress:
         work = Session.open(session, progress)
-    output.report(json, session_report.summary(work), session_report.show)
+    output.report(json, session_report.summary(work), lambda _: session_report.show(work))
 
 
 @app.command()

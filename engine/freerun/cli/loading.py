@@ -30,8 +30,7 @@ class Source:
 
     def load(self, progress: Progress, session: Path | None = None, **choices: Any) -> Session:
         """As the newest data set of that session file, or of a new session."""
-        work = Session.open(session, progress) if session and session.exists() else Session()
-        return work.with_data(
+        return opened(session, progress).with_data(
             recordings(self.files, self.reading, progress),
             self.inputs or (),
             self.outputs or (),
@@ -41,6 +40,10 @@ class Source:
             steps=tuple(map(_step, self.steps or ())),
             **choices,
         )
+
+
+def opened(session: Path | None, progress: Progress) -> Session:
+    return Session.open(session, progress) if session and session.exists() else Session()
 
 
 def recordings(files: list[Path], reading: list[str] | None, progress: Progress) -> list[Recording]:

@@ -2,11 +2,12 @@
 
 from dataclasses import asdict
 
-import numpy as np
-
 from freerun.analysis.details import tables_of
+from freerun.analysis.details.presenter import TextTable
+from freerun.analysis.wording import cell_text
 from freerun.cli import output, study_report
 from freerun.cli.output import Summary
+from freerun.export.tables import models_table, result_tables
 from freerun.models.base import Linear
 from freerun.session.document import Session
 from freerun.session.workflow import Result
@@ -15,7 +16,7 @@ from freerun.session.workflow import Result
 def summary(session: Session) -> Summary:
     return {
         "datasets": [_dataset(session, key) for key in sorted(session.datasets)],
-        "fits": [fit_summary(result) for result in session.results.values()],
+        "fits": [{"number": key, **fit_summary(r)} for key, r in session.results.items()],
         "studies": [{"number": k, **study_report.brief(r)} for k, r in session.studies.items()],
     }
 
@@ -75,62 +76,32 @@ def fit_summary(result: Result) -> Summary:
     }
 
 
-def show_fit(fit: Summary) -> None:
-    output.say(f"{fit['label']} on {fit['data']}", "bold")
-    output.say(fit["equations"])
-    for table in fit["tables"]:
-        output.say(f"\n{table['title']}. {table['note']}".rstrip())
-        output.table(table["headings"], table["rows"])
-    errors, refits = fit["standard_errors"] or {}, fit["refits"]
-    headings = ["parameter", "value", "standard error"]
-    rows = [[name, value, errors.get(name)] for name, value in fit["parameters"].items()]
-    if refits:
-        headings.append(f"95 % of {refits['runs']} refits ({refits['failed']} failed)")
-        for row in rows:
-            row.append(" to ".join(map(output.number, refits["intervals"][row[0]])))
-    if rows:
-        output.table(headings, rows)
-    scores = fit["validation"]
-    output.say(f"Scored on {scores['basis']}; {scores['start']}.")
-    measures = ("fit_percent", "one_step_percent", "horizon_percent", "baseline_percent")
-    steps = f"{scores['horizon']} steps"
-    titles = ["fit"] if fit["static"] else ["free run", "1 step", steps, f"{steps}, no input"]
-    output.table(
-        ("output", "RMSE", *titles),
-        (
-            (name, scores["rmse"][i], *(_percent(scores[m][i]) for m in measures[: len(titles)]))
-            for i, name in enumerate(fit["outputs"])
-        ),
-    )
-    output.say(scores["advice"])
-    output.say_diagnostics(fit["diagnostics"])
+def show_fit(result: Result) -> None:
+    output.say(f"{result.fit.label} on {result.setup.name}", "bold")
+    output.say(result.fit.model.describe())
+    for table in result_tables(result):
+        output.say(f"\n{table.title}")
+        _show_table(table)
+    output.say(result.scores.advice)
+    output.say_diagnostics(diagnostic.fields() for diagnostic in result.diagnostics)
 
 
-def show(session: Summary) -> None:
-    for data in session["datasets"]:
+def show(work: Session) -> None:
+    session = summary(work)
+    for key, data in zip(sorted(work.datasets), session["datasets"], strict=True):
         channels = f"{', '.join(data['inputs']) or 'no input'} -> {', '.join(data['outputs'])}"
         output.say(f"{data['name']}: {channels}, {data['rows']} rows", "bold")
-        rows = []
-        for place in data["ranked_fits"] + data["stale_fits"]:
-            fit = session["fits"][place]
-            scores = fit["validation"]
-            rows.append(
-                (
-                    fit["label"] + " (stale)" * (place in data["stale_fits"]),
-                    _percent(np.mean(scores["fit_percent"])),
-                    _percent(np.mean(scores["one_step_percent"])),
-                    fit["criteria"]["parameters"],
-                    scores["basis"],
-                    ", ".join([scores["verdict"], *(d["name"] for d in fit["diagnostics"])]),
-                )
-            )
-        output.table(("model", "free run", "1 step", "parameters", "scored on", "verdict"), rows)
-        for note in filter(None, (data["ranking_note"], data["order_search"])):
-            output.say(note)
+        _show_table(models_table(work, key))
+        if data["order_search"]:
+            output.say(data["order_search"])
     for study in session["studies"]:
         runs = f"{study['runs']} of {study['planned_runs']} runs"
         output.say(f"Study {study['number']}: {study['title']}, {runs}")
 
 
-def _percent(value: float) -> str:
-    return "-" if np.isnan(value) else f"{value:.1f} %" if value > -1000 else "diverges"
+def _show_table(table: TextTable) -> None:
+    # A terminal may lack the minus sign, and a program that reads the number will not know it.
+    rows = ([cell_text(cell).replace("−", "-") for cell in row] for row in table.rows)
+    output.table(table.headings, rows)
+    if table.note:
+        output.say(table.note)

@@ -31,6 +31,8 @@ class Table(Value):
     inputs: tuple[str, ...] = ()  # channel names, where the file itself gives them roles
     outputs: tuple[str, ...] = ()
     static: bool = False  # the rows are in no order
+    number: int | None = None  # its place in a file of several tables, once it is taken out
+    channels_in_file: tuple[Channel, ...] = ()  # where the user has changed a name or a unit
 
     def without_time(self) -> "Table":
         return self.replace(time=None, epoch=None, sample_time=None)
@@ -62,6 +64,7 @@ class Recording(Value):
 
     name: str
     source: str = ""  # the path it was read from; empty for data made in memory
+    options: dict[str, str | int | float] = {}  # noqa: RUF012 (those that the user gave the reader)
     tables: tuple[Table, ...]
     notes: tuple[Diagnostic, ...] = ()
 
@@ -88,7 +91,8 @@ class Recording(Value):
         """The table with this name or number from 1, or else the first that has the channels."""
         if table is not None:
             for i, candidate in enumerate(self.tables):
-                if str(table).casefold() in (candidate.name.casefold(), str(i + 1)):
+                name = candidate.name.casefold() if isinstance(table, str) else None
+                if str(table).casefold() in (name, str(i + 1)):
                     return i
             known = ", ".join(f"{i} '{t.name}'" for i, t in enumerate(self.tables, 1))
             raise FreerunError(f"{self.name} has no table '{table}'. Its tables are: {known}.")
@@ -156,6 +160,13 @@ class Recording(Value):
         )
         return tuple(note for note in self.notes if not note.message.startswith(others))
 
+    def only(self, table: str | int) -> "Recording":
+        """With one table alone, by its name or its number from 1."""
+        index = self.table_index(table)
+        alone = self.tables[index].replace(number=index + 1)
+        notes = self.notes_about([index])
+        return self.replace(tables=(alone,), notes=notes) if len(self.tables) > 1 else self
+
     def relabelled(self, table: int, channels: Sequence[Channel]) -> "Recording":
         """With other names or units for one table's channels."""
         old, names = self.tables[table], [channel.name for channel in channels]
@@ -165,7 +176,9 @@ class Recording(Value):
             side: tuple(names[old.index(name)] for name in getattr(old, side))
             for side in ("inputs", "outputs")
         }
-        new = old.replace(channels=tuple(channels), **roles)
+        in_file = old.channels_in_file or old.channels
+        in_file = () if in_file == tuple(channels) else in_file
+        new = old.replace(channels=tuple(channels), channels_in_file=in_file, **roles)
         return self.replace(tables=(*self.tables[:table], new, *self.tables[table + 1 :]))
 
 

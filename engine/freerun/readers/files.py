@@ -102,7 +102,7 @@ def _read_source(
 
 
 def _read(kind: Format[Origin], origin: Origin, job: Job, source: str = "") -> Preview:
-    given = [name for name, value in job.options.fields().items() if value is not None]
+    given = {name: value for name, value in job.options.fields().items() if value is not None}
     if stray := [name for name in given if name not in kind.options]:
         raise FreerunError(
             f"It is {kind.title}, to which {stray[0]} does not apply. "
@@ -114,7 +114,7 @@ def _read(kind: Format[Origin], origin: Origin, job: Job, source: str = "") -> P
         tables, notes, guesses = kind.read(origin, job)
     job.report(1.0)
     notes = [*job.notes, *notes, *job.omissions()]
-    recording = Recording(name=job.name, source=source, tables=tuple(tables), notes=tuple(notes))
+    recording = Recording(name=job.name, source=source, options=given, tables=tables, notes=notes)
     options = ReadOptions(**{name: getattr(guesses, name) for name in kind.options})
     return Preview(recording, options, kind.options)
 

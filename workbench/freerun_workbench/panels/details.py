@@ -2,80 +2,39 @@
 
 from collections.abc import Iterable, Sequence
 
-from freerun.analysis.details import tables_of
 from freerun.analysis.details.presenter import TextTable
+from freerun.analysis.wording import cell_text
+from freerun.export.tables import STALE, result_tables
 from freerun.session.workflow import Result
-from freerun_workbench.panels.score_table import percent
 from freerun_workbench.theme import current_theme
-from freerun_workbench.widgets.text import as_html, number
+from freerun_workbench.widgets.text import as_html
 
-_MOST_PARAMETERS = 200
-_STALE = "Stale: the data set has changed since this fit, so these figures are for the old one."
+_MOST_ROWS = 200
 
 
 def details_html(label: str, result: Result, stale: bool) -> str:
-    theme, scores, criteria = current_theme(), result.scores, result.fit.criteria
-    warnings = [_STALE] * stale + [d.message for d in result.diagnostics if d.severity == "warning"]
+    theme = current_theme()
+    warnings = [STALE] * stale + [d.message for d in result.diagnostics if d.severity == "warning"]
     notes = [d.message for d in result.diagnostics if d.severity == "note"]
-    aic, bic, fpe = (number(x, 6) for x in (criteria.aic, criteria.bic, criteria.fpe))
+    *tables, scores = map(_text_table, result_tables(result))
     return "".join(
         [
             f"<b>{as_html(label)}</b>",
             *(_paragraph(text, theme.warning) for text in warnings),
             _paragraph(result.fit.model.describe(), theme.text),
-            *map(_text_table, tables_of(result.fit)),
-            _parameters(result),
-            *(_paragraph(text, theme.muted) for text in (scores.advice, *notes)),
-            _scores(result),
-            _paragraph(f"On {scores.basis}; {scores.start}.", theme.muted),
-            _paragraph(f"On estimation data: AIC {aic}, BIC {bic}, FPE {fpe}.", theme.muted),
+            *tables,
+            *(_paragraph(text, theme.muted) for text in (result.scores.advice, *notes)),
+            scores,
         ]
     )
-
-
-def _parameters(result: Result) -> str:
-    if not result.fit.names:
-        return ""
-    errors, refits = result.fit.standard_errors, result.refits
-    intervals = refits.intervals if refits else {}
-    header = ["Parameter", "Value", "Std error"]
-    header += [f"95 % of {len(refits.parameters)} refits"] if refits else []
-    rows = [
-        [name, number(value, 5), f"± {number(errors[name], 2)}" if errors else "unknown"]
-        + ([" to ".join(map(number, intervals[name]))] if refits else [])
-        for name, value in list(result.fit.parameters.items())[:_MOST_PARAMETERS]
-    ]
-    notes = []
-    if (more := len(result.fit.names) - _MOST_PARAMETERS) > 0:
-        notes.append(f"And {more} more parameters.")
-    if refits and refits.failures:
-        notes.append(f"{len(refits.failures)} refits failed: {refits.failures[0]}")
-    return _table(header, rows) + "".join(_paragraph(n, current_theme().warning) for n in notes)
-
-
-def _scores(result: Result) -> str:
-    s = result.scores
-    percents = zip(s.fit_percent, s.one_step_percent, s.horizon_percent, strict=True)
-    rows = [
-        [output.name, f"{number(rmse, 3)} {output.unit}", *map(percent, fits)]
-        for output, rmse, fits in zip(result.fit.model.outputs, s.rmse, percents, strict=True)
-    ]
-    if result.setup.static:
-        return _table(["Output", "RMSE", "Fit"], [row[:3] for row in rows])
-    return _table(["Output", "RMSE", "Free run", "1-step", f"{s.horizon}-step"], rows)
 
 
 def _text_table(table: TextTable) -> str:
-    theme = current_theme()
-    rows = (
-        [
-            number(cell) if isinstance(cell, float) else "" if cell is None else str(cell)
-            for cell in row
-        ]
-        for row in table.rows
-    )
-    note = _paragraph(table.note, theme.muted) if table.note else ""
-    return _paragraph(table.title, theme.text) + _table(table.headings, rows) + note
+    theme, more = current_theme(), len(table.rows) - _MOST_ROWS
+    rows = (list(map(cell_text, row)) for row in table.rows[:_MOST_ROWS])
+    note = f"And {more} more rows. " * (more > 0) + table.note
+    foot = _paragraph(note, theme.muted) if note else ""
+    return _paragraph(table.title, theme.text) + _table(table.headings, rows) + foot
 
 
 def _paragraph(text: str, colour: str) -> str:

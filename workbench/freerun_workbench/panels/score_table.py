@@ -1,12 +1,12 @@
 """The columns of the model table."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from freerun.analysis.wording import number, percent
+from freerun.export.tables import verdict
 from freerun.session.ranking import Measure, mean_score
 from freerun.session.workflow import Result
-from freerun_workbench.widgets.text import number
 
 ESTIMATION_MARK = "*"
 _FIT = "Fit in per cent: 100 is exact, and 0 is no better than the mean."
@@ -20,18 +20,6 @@ class Column:
     order: Callable[[Result], float | str]  # best first
     tip: Callable[[Result], str]
     numeric: bool = True
-
-
-def percent(value: float) -> str:
-    if math.isnan(value):
-        return "–"
-    return "< −999 %" if value < -999 else f"{value:.1f} %".replace("-", "−")
-
-
-def verdict(result: Result) -> str:
-    """A warning says more than the residuals do."""
-    warnings = [d.name.replace("-", " ") for d in result.diagnostics if d.severity == "warning"]
-    return ", ".join(dict.fromkeys(warnings)) or result.scores.verdict
 
 
 def _score(title: str, help: str, field: str, order: Callable[[Result], float]) -> Column:

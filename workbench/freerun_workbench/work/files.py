@@ -8,13 +8,15 @@ from typing import Any
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from freerun.core import Progress
+from freerun.data.preparation.base import roles_before_each
 from freerun.data.recording import Recording
 from freerun.readers.options import ReadOptions, named_options
 from freerun.session.document import Session
 from freerun.session.examples import examples
+from freerun.session.setup import Setup
 from freerun.session.storage import is_session
 from freerun_workbench.work.document import Document
-from freerun_workbench.work.draft import File, Outcome, Plan, attempt
+from freerun_workbench.work.draft import File, Label, Outcome, Plan, attempt, roles_of
 from freerun_workbench.work.fitter import Fitter
 from freerun_workbench.work.jobs import Job, JobRunner
 
@@ -133,6 +135,15 @@ class Files(QObject):
         title = f"Saving {path.name}"
         self._last_save = self._runner.submit("files", title, work, done, self.failed.emit)
 
+    def export(self, path: Path, work: Callable[[Progress], list[Path]]) -> None:
+        """`work` writes this file and any that go with it."""
+
+        def done(paths: list[Path]) -> None:
+            self.saved.emit(" and ".join([f"Wrote {path}", *(each.name for each in paths[1:])]))
+
+        title = f"Writing {path.name}"
+        self._last_save = self._runner.submit("files", title, work, done, self.failed.emit)
+
     def _arrived(self, path: Path, content: Session | Outcome) -> None:
         if isinstance(content, Session):
             self._remember(path)
@@ -150,6 +161,24 @@ class Files(QObject):
 
     def _count_session(self) -> None:
         self._opened_sessions += 1
+
+
+def files_as_imported(session: Session, setup: Setup) -> list[File]:
+    """A data set's files, with the options, tables, names and roles that it took from them."""
+    files: dict[str, File] = {}
+    channels, sides = setup.raw_channels(session.recordings), (setup.inputs, setup.outputs)
+    roles = roles_of(*(sorted(roles_before_each(setup.steps, channels, s)[0]) for s in sides))
+    for part in (part for source in setup.sources for part in (source, *source.beside)):
+        recording = session.recordings[part.recording]
+        if not recording.source:
+            continue
+        new = File(Path(recording.source), ReadOptions(**recording.options), roles=roles)
+        file, table = files.setdefault(recording.source, new), recording.tables[part.table]
+        index = table.number - 1 if table.number else part.table
+        file.ticks = {0: False} | file.ticks | {index: True}
+        for old, own in zip(table.channels_in_file, table.channels, strict=False):
+            file.labels[index, old.name] = Label(own.name, own.unit, roles.get(own.name, ""))
+    return list(files.values())
 
 
 def _read(path: Path, progress: Progress) -> Session | Outcome:

@@ -1,0 +1,1 @@
+"""Models, figures, tables and reports, for use outside Freerun."""

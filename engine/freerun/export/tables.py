@@ -1,0 +1,107 @@
+"""A result's tables, for the window, the command line, the report and CSV alike."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from freerun.analysis.details import tables_of
+from freerun.analysis.details.presenter import Cell, TextTable
+from freerun.analysis.wording import Percent, Precise, Spread, number
+from freerun.data.dataset import Dataset
+from freerun.session.document import Session
+from freerun.session.workflow import Result
+
+STALE = "Stale: the data set has changed since this fit, so these figures are for the old one."
+
+
+def result_tables(result: Result) -> list[TextTable]:
+    """Those of its model and details, then its parameters and its scores."""
+    tables = [*tables_of(result.fit), parameter_table(result), score_table(result)]
+    return [table for table in tables if table.rows]
+
+
+def parameter_table(result: Result) -> TextTable:
+    errors, refits, note = result.fit.standard_errors, result.refits, ""
+    headings = ["Parameter", "Value", "Std error"]
+    rows: list[list[Cell]] = [
+        [name, Precise(value), Spread(errors[name]) if errors else "unknown"]
+        for name, value in result.fit.parameters.items()
+    ]
+    if refits:
+        headings += ["95 % from", "to"]
+        intervals = refits.intervals
+        rows = [[*row, *map(float, intervals[str(row[0])])] for row in rows]
+        note = f"The intervals are those of {len(refits.parameters)} refits."
+        if refits.failures:
+            note += f" {len(refits.failures)} refits failed: {refits.failures[0]}"
+    return TextTable("Parameters", headings, rows, note)
+
+
+def score_table(result: Result) -> TextTable:
+    scores, criteria = result.scores, result.fit.criteria
+    columns = _percents(result)
+    rows = [
+        [output.label, scores.rmse[i], *(Percent(values[i]) for values in columns.values())]
+        for i, output in enumerate(result.fit.model.outputs)
+    ]
+    note = f"Scored on {scores.basis}; {scores.start}."
+    if not math.isnan(criteria.aic):
+        aic, bic, fpe = (number(x, 6) for x in (criteria.aic, criteria.bic, criteria.fpe))
+        note += f" On estimation data: AIC {aic}, BIC {bic}, FPE {fpe}."
+    return TextTable("Scores", ["Output", "RMSE", *columns], rows, note)
+
+
+def models_table(
+    session: Session, data: int, only: Mapping[int, Result] | None = None
+) -> TextTable:
+    """One data set's results, best first and the stale ones last."""
+    results = {key: r for key, r in (only or session.results).items() if r.data == data}
+    ranking = session.ranking(data)
+    keys = [key for key in dict.fromkeys([*ranking.order, *results]) if key in results]
+    names = list(_percents(results[keys[0]]))[:2] if keys else []
+    rows: list[list[Cell]] = [
+        [
+            key,
+            result.fit.label + " (stale)" * (key not in ranking.order),
+            *(Percent(np.mean(_percents(result).get(name, math.nan))) for name in names),
+            result.fit.criteria.parameters,
+            result.scores.basis,
+            verdict(result),
+        ]
+        for key, result in ((key, results[key]) for key in keys)
+    ]
+    headings = ["No.", "Model", *names, "Parameters", "Scored on", "Verdict"]
+    return TextTable("Models", headings, rows, ranking.reason)
+
+
+def channel_table(data: Dataset) -> TextTable:
+    rows: list[list[Cell]] = []
+    for role, channels, signals in (
+        ("input", data.inputs, data.u),
+        ("output", data.outputs, data.y),
+    ):
+        for channel, signal in zip(channels, signals.T, strict=True):
+            known = signal[np.isfinite(signal)]
+            figures = [float(f(known)) if len(known) else None for f in (np.min, np.mean, np.max)]
+            rows.append([channel.name, role, channel.unit, *figures, len(signal) - len(known)])
+    headings = ["Channel", "Role", "Unit", "Lowest", "Mean", "Highest", "Missing"]
+    return TextTable("Channels", headings, rows)
+
+
+def verdict(result: Result) -> str:
+    """A warning says more than the residuals do."""
+    warnings = [d.name.replace("-", " ") for d in result.diagnostics if d.severity == "warning"]
+    return ", ".join(dict.fromkeys(warnings)) or result.scores.verdict
+
+
+def _percents(result: Result) -> dict[str, tuple[float, ...]]:
+    scores = result.scores
+    if result.setup.static:
+        return {"Fit": scores.fit_percent}
+    return {
+        "Free run": scores.fit_percent,
+        "1-step": scores.one_step_percent,
+        f"{scores.horizon}-step": scores.horizon_percent,
+        "No input": scores.baseline_percent,
+    }
