@@ -34,6 +34,13 @@ from .data.preparation import Resample as Resample
 from .data.preparation import Scale as Scale
 from .data.preparation import Shift as Shift
 from .data.recording import Recording as Recording
+from .data.recording import Table as Table
+from .export.applying import apply_model as apply_model
+from .export.applying import with_model as with_model
+from .export.formats import export_to as export_to
+from .export.model_file import load_model as load_model
+from .export.objects import to_control as to_control
+from .export.objects import to_scipy as to_scipy
 from .methods.base import Fit as Fit
 from .methods.bayesian import BayesianARX as BayesianARX
 from .methods.continuous import Process as Process
@@ -50,6 +57,7 @@ from .methods.regression import IV as IV
 from .methods.regression import RGWLS as RGWLS
 from .methods.regression import WLS as WLS
 from .methods.regression import SNRSubset as SNRSubset
+from .methods.saved import Saved as Saved
 from .methods.state_space import StateSpace as StateSpace
 from .models.conversion import to_continuous as to_continuous
 from .models.conversion import to_discrete as to_discrete

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import qtawesome
 from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QToolButton
 
 from freerun.search.auto import Auto
 from freerun.session.document import Session
 from freerun.session.examples import examples
+from freerun_workbench.exporting.menu import ExportMenu
 from freerun_workbench.panels.score_table import COLUMNS
 from freerun_workbench.theme import CHOICES, current_theme
 from freerun_workbench.widgets.text import menu_text
@@ -30,6 +31,7 @@ _TOOLS = {
     "Auto-identify": "auto-fix",
     "Fit": "play-outline",
     "Studies": "chart-histogram",
+    "Export": "export-variant",
 }
 
 
@@ -44,6 +46,10 @@ class Menus(QObject):
         self._edit_menu(bar.addMenu("&Edit"))
         self._model_menu(bar.addMenu("&Model"))
         self._study_menu(bar.addMenu("&Study"))
+        self.export = ExportMenu(self._bench, window.prompts, window.tabs, window.results, window)
+        bar.addMenu(self.export)
+        self.actions |= {"Export": QAction("Export", self), **self.export.entries}
+        self.actions["Export"].setMenu(self.export)
         self._view_menu(bar.addMenu("&View"))
         self._tool_bar()
         self._document.changed.connect(self._enable)
@@ -179,11 +185,13 @@ class Menus(QObject):
         bar.setIconSize(QSize(18, 18))
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         for name in _TOOLS:
-            if name in ("Undo", "Auto-identify"):
+            if name in ("Undo", "Auto-identify", "Export"):
                 bar.addSeparator()
             self.actions[name].setIconText(name)
             self.actions[name].setIconVisibleInMenu(False)
             bar.addAction(self.actions[name])
+        if isinstance(button := bar.widgetForAction(self.actions["Export"]), QToolButton):
+            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
 
     def _list_recent(self) -> None:
         self.recent.clear()

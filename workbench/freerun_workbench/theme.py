@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
+from freerun.analysis.charts.colours import MODELS, ROLES
 from freerun.analysis.charts.description import Colour
 
 
@@ -44,14 +45,8 @@ LIGHT = Theme(
     selected="#d9e8fb",
     warning="#8a4b00",
     warning_base="#fff3dc",
-    roles={
-        "measured": "#4a5361",
-        "input": "#5b7fa6",
-        "guide": "#8892a0",
-        "estimation": "#2f7ed8",
-        "validation": "#e08a1e",
-    },
-    models=("#1273d4", "#e8650d", "#0f9d6b", "#c2409a", "#b08900", "#7a5bd6", "#0aa2c0", "#d03434"),
+    roles=ROLES,
+    models=MODELS,
 )
 DARK = Theme(
     window="#23272e",

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 from freerun.core.option_text import format_option
 from freerun.data.health import Remedy
 from freerun.readers import Pasted
+from freerun.registry import METHODS
 from freerun.session.document import Session
 from freerun_workbench.importing.view import ImportView
 from freerun_workbench.menus import Menus
@@ -36,7 +37,8 @@ from freerun_workbench.widgets.layout import scrolled
 from freerun_workbench.widgets.notice import Notice
 from freerun_workbench.work.bench import Bench
 from freerun_workbench.work.datasets import recordings_of
-from freerun_workbench.work.draft import File, roles_of
+from freerun_workbench.work.draft import File
+from freerun_workbench.work.files import files_as_imported
 
 _LEFT, _BOTTOM = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.BottomDockWidgetArea
 _ROOMY = QSize(1400, 860)  # on a screen too small for this, the window starts maximised
@@ -144,8 +146,7 @@ class Window(QMainWindow):
 
     def import_again(self) -> None:
         if setup := self.bench.document.setup:
-            roles = roles_of(setup.inputs, setup.outputs)
-            self.bench.importer.add([File(path, roles=roles) for path in self.source_files()])
+            self.bench.importer.add(files_as_imported(self.bench.document.session, setup))
 
     def escape(self) -> None:
         if not self.jobs.cancel():
@@ -153,7 +154,9 @@ class Window(QMainWindow):
 
     def reuse_options(self) -> None:
         document = self.bench.document
-        self.model.show_method(document.session.result(document.selection.result).method)
+        method = document.session.result(document.selection.result).method
+        if method.kind in METHODS:  # a saved model has no options
+            self.model.show_method(method)
 
     def go_to_view(self, title: str) -> None:
         view = self.tabs.show_view(title)

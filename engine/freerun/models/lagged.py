@@ -41,7 +41,7 @@ class LaggedModel(Model):
 
     @abstractmethod
     def _advance(self, member: int, signals: Floats, start: int, stop: int) -> int:
-        """Run free in place, keeping to `_bounds`. Returns `stop`, or the row of divergence."""
+        """Run free in place, keeping to `bounds`. Returns `stop`, or the row of divergence."""
 
     def simulate(
         self,
@@ -53,10 +53,17 @@ class LaggedModel(Model):
         """The free run. From the row at which it diverges, if it does, it is infinite."""
         u, runs = self.checked_inputs(u), []
         for member in range(self.members):
-            signals, start = self._started(member, u, initial_outputs, rest_at)
-            self._run(member, signals, start, signals.shape[1])
+            signals = self.signals(member, u, initial_outputs, rest_at)
             runs.append(signals[len(self.inputs) :, -len(u) :])
         return self._measured(runs)
+
+    def signals(
+        self, member: int, u: Floats, initial_outputs: ArrayLike | None, rest_at: ArrayLike | None
+    ) -> Floats:
+        """One member's free run as (signals, rows) from the origin, with any rows put before."""
+        signals, start = self._started(member, u, initial_outputs, rest_at)
+        self._run(member, signals, start, signals.shape[1])
+        return signals
 
     def predict(
         self,
@@ -142,7 +149,7 @@ class LaggedModel(Model):
         return np.where(ranges > 0, ranges, 1.0)
 
     @cached_property
-    def _bounds(self) -> Floats:
+    def bounds(self) -> Floats:
         """From the origin: each output's floor and ceiling inside the loop, and its divergence."""
         outputs = slice(len(self.inputs), None)
         origin, inner = self.origin[outputs], np.full(self.limits.shape, [[-np.inf], [np.inf]])
@@ -224,8 +231,8 @@ class LaggedModel(Model):
                 source = signals[s] if s < inputs else stages[lag - 1][s - inputs]
                 row[:] = source[start - lag : stop - lag]
             with np.errstate(all="ignore"):
-                new = self.static_map(variables, member).clip(*self._bounds[:2, :, None])
-            new[~(np.abs(new) < self._bounds[2, :, None])] = np.inf
+                new = self.static_map(variables, member).clip(*self.bounds[:2, :, None])
+            new[~(np.abs(new) < self.bounds[2, :, None])] = np.inf
             stages = [np.hstack([signals[inputs:, :start], new]), *stages[:-1]]
         return stages[0]
 
@@ -241,13 +248,13 @@ class LaggedModel(Model):
         def drift(move: Floats, guess: Floats) -> Floats:
             point[inputs:] = guess + move * ranges
             after = self.static_map(point[self._columns[:, :1]], member)[:, 0]
-            return np.asarray((after.clip(*self._bounds[:2]) - point[inputs:]) / ranges)
+            return np.asarray((after.clip(*self.bounds[:2]) - point[inputs:]) / ranges)
 
         for guess in (signals[inputs:, -1], point[inputs:].copy()):
             if np.isfinite(guess).all():
                 with np.errstate(all="ignore"):
                     found = root(drift, np.zeros(len(ranges)), args=(guess,), tol=1e-12)
                 rest: Floats = guess + found.x * ranges
-                if np.abs(found.fun).max() < 1e-9 and (np.abs(rest) < self._bounds[2]).all():
+                if np.abs(found.fun).max() < 1e-9 and (np.abs(rest) < self.bounds[2]).all():
                     return rest
         return np.full(len(ranges), np.inf)

@@ -78,7 +78,7 @@ class NARXModel(LaggedModel):
 
     def _advance(self, member: int, signals: Floats, start: int, stop: int) -> int:
         monomials, weights = self._equations[member]
-        return run_free(*monomials, weights, self._bounds, signals, start, stop)
+        return run_free(*monomials, weights, self.bounds, signals, start, stop)
 
 
 def term_text(term: Term, channels: Sequence[Channel]) -> str:

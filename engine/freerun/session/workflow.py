@@ -5,11 +5,12 @@ from concurrent.futures import Executor
 
 from freerun.analysis.scores import Scores, score
 from freerun.analysis.validation import Validation
-from freerun.core import Diagnostic, Progress, Value
+from freerun.core import Diagnostic, FreerunError, Progress, Value
 from freerun.data.health import check_health
 from freerun.data.preparation import Step
 from freerun.data.recording import Recording
 from freerun.methods.base import Fit, Method
+from freerun.methods.saved import Saved
 from freerun.session.health import is_artefact
 from freerun.session.setup import Prepared, Setup, prepare
 from freerun.studies.refits import RUNS, Refits, refit
@@ -61,7 +62,8 @@ def _result(
     validation = _validation(fit, setup, prepared)
     scores = score(validation, prepared.split, progress.part(0.8, 0.95))
     own = [d for d in fit.diagnostics if not is_artefact(d, setup, recordings)]
-    health = check_health(prepared.estimation, prepared.notes, progress.part(0.95, 1))
+    checked = prepared.data if isinstance(method, Saved) else prepared.estimation
+    health = check_health(checked, prepared.notes, progress.part(0.95, 1))
     # A fit knows its orders, and so judges the inputs better than the health check can.
     judged = {"poor-input", "collinear-inputs", "feedback", "constant"}
     if fit.method.static:  # these are about dynamics
@@ -90,6 +92,8 @@ def with_refits(
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Result:
+    if isinstance(result.method, Saved):
+        raise FreerunError("This model was fitted to other data. Run its refits there.")
     prepared = prepare(result.setup, recordings, progress.silent(), result.method)
     refits = refit(
         result.fit,

@@ -6,6 +6,8 @@ from typing import Literal
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
+from freerun.analysis.wording import number as number
+
 Tone = Literal["normal", "muted", "warning", "note"]
 
 
@@ -40,7 +42,3 @@ def tooltip(text: str) -> str:
 
 def menu_text(text: str) -> str:
     return text.replace("&", "&&")
-
-
-def number(value: float, digits: int = 4) -> str:
-    return f"{value:.{digits}g}".replace("-", "−") if value == value else "–"

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from freerun.analysis.charts.colours import model_colour as model_colour
 from freerun.session.document import Session
 from freerun.session.setup import Setup
 from freerun.session.workflow import Result
@@ -118,10 +119,6 @@ class Document(QObject):
         self.session = session
         self.selection = Selection(data, _or_newest(wanted.result, keys), unticked)
         self.changed.emit()
-
-
-def model_colour(key: int) -> int:
-    return key - 1
 
 
 def _or_newest(key: int | None, keys: list[int]) -> int | None:

@@ -123,8 +123,7 @@ class Part:
     def recording(self) -> Recording:
         """With this table alone, under its new labels."""
         assert self.file.recording is not None
-        notes = self.file.recording.notes_about([self.index])
-        alone = self.file.recording.replace(name=self.title, tables=(self.table,), notes=notes)
+        alone = self.file.recording.only(self.index + 1).replace(name=self.title)
         return alone.relabelled(0, [Channel(name=x.name, unit=x.unit) for x in self.labels])
 
 
