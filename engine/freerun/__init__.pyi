@@ -43,6 +43,7 @@ from .export.objects import to_control as to_control
 from .export.objects import to_scipy as to_scipy
 from .methods.base import Fit as Fit
 from .methods.bayesian import BayesianARX as BayesianARX
+from .methods.block_oriented import WienerHammerstein as WienerHammerstein
 from .methods.continuous import Process as Process
 from .methods.continuous import TransferFunction as TransferFunction
 from .methods.kernel import Kernel as Kernel
@@ -67,6 +68,7 @@ from .models.polynomial import PolynomialModel as PolynomialModel
 from .models.process import ProcessModel as ProcessModel
 from .models.state_space import StateSpaceModel as StateSpaceModel
 from .models.transfer_function import TransferFunctionModel as TransferFunctionModel
+from .models.wiener_hammerstein import WienerHammersteinModel as WienerHammersteinModel
 from .readers import read as read
 from .readers import read_text as read_text
 from .search.auto import Auto as Auto

@@ -7,6 +7,7 @@ from freerun.core import FreerunError
 from freerun.data.preparation import STEPS, Step
 from freerun.methods.base import Method
 from freerun.methods.bayesian import BayesianARX
+from freerun.methods.block_oriented import WienerHammerstein
 from freerun.methods.continuous import Process, TransferFunction
 from freerun.methods.kernel import Kernel
 from freerun.methods.narx import NARX
@@ -33,6 +34,7 @@ _IN_MENU_ORDER = (
     BayesianARX,
     Kernel,
     NARX,
+    WienerHammerstein,
     Auto,
 )
 METHODS: dict[str, type[Method]] = {method.kind: method for method in _IN_MENU_ORDER}

@@ -1,6 +1,6 @@
 """A model with all that it needs outside its session."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -117,6 +117,7 @@ def _started(saved: SavedModel, validation: Validation | None) -> tuple[SavedMod
     if isinstance(model, LinearModel) and not model.knows_gain:
         return saved, None
     if validation is not None:
+        validation = replace(validation, process_noise=False)  # exported code has none
         start, rows = first_stretch(validation)
         with np.errstate(all="ignore"):
             diagram, passed = lower(model, start)
@@ -129,7 +130,7 @@ def _started(saved: SavedModel, validation: Validation | None) -> tuple[SavedMod
             part = 1 + sum(span.stop <= rows.start for span in data.rows)
             words = f"that of the plotted free run at row {first}"
             words += f" of its part {part}" * (len(data.lengths) > 1)
-            words += f" ({validation.trial.description})"
+            words += f" ({validation.description})"
             return saved.replace(start=words, diagram=diagram), run
         words += ", since the free run has no finite state at its first plotted row"
     return saved.replace(start=words, diagram=lower(model, RunStart.at_rest(model))[0]), None

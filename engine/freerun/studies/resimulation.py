@@ -6,7 +6,9 @@ import numpy as np
 
 from freerun.core import Array, Floats, Integers, Value, frozen
 from freerun.data.dataset import Dataset
+from freerun.data.excitation import unbroken_stretches
 from freerun.models.base import Linear, NoiseGenerating
+from freerun.models.disturbed import disturbed
 from freerun.numerics.colour import autoregression
 from freerun.numerics.filters import ONE, filtered, memory
 from freerun.scoring.trial import Trial
@@ -59,6 +61,10 @@ class Resimulation(Design):
 
     def draw(self, truth: Truth, random: np.random.Generator) -> Draw:
         model, y = truth.true_model(), np.array(self.clean.y, order="F")
+        if inside := disturbed(model):  # no resampled noise at the output could stand for it
+            for rows in unbroken_stretches(self.clean, u := self.clean.u):
+                y[rows] = np.where(np.isnan(y[rows]), np.nan, inside.realise(u[rows], random))
+            return Draw(self.clean.replace(y=frozen(y)))
         for rows in self.clean.rows:
             noise = self.noise.draw(rows.stop - rows.start, random)
             y[rows] += model.disturbance(noise) if isinstance(model, NoiseGenerating) else noise

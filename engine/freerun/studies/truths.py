@@ -14,6 +14,7 @@ from freerun.methods.base import ADVANCED, Fit
 from freerun.models.base import Linear, Model, NoiseGenerating
 from freerun.models.continuous import ContinuousModel
 from freerun.models.conversion import to_discrete
+from freerun.models.disturbed import disturbed
 from freerun.models.polynomial import PolynomialModel
 from freerun.models.state_space import StateSpaceModel
 from freerun.models.transfer_function import TransferFunctionModel
@@ -40,7 +41,8 @@ class Dynamic(Truth):
         `random` is for noise that arises inside the system.
         """
         model = self.true_model()
-        y = model.simulate(u)
+        inside = disturbed(model)
+        y = inside.realise(u, random) if inside else model.simulate(u)
         if noise is None:
             return y
         return y + (model.disturbance(noise) if isinstance(model, NoiseGenerating) else noise)

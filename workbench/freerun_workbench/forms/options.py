@@ -171,6 +171,8 @@ def _title(name: str, field: FieldInfo) -> str:
 def _editor(field: FieldInfo) -> Editor:
     if field.annotation is bool:
         return Switch()
+    if field.annotation == bool | None:
+        return Choice({"": _AUTOMATIC, "True": "yes", "False": "no"})
     if field.json_schema_extra == CHANNEL and field.annotation is str:
         choice = Choice()
         choice.shrink_to(8)

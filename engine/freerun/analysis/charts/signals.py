@@ -66,6 +66,10 @@ def free_run_chart(
                 Band(time, low[rows, i], high[rows, i], colour=s.colour, label="95 % band")
                 for s, low, high in banded
             ]
+            for s in subjects:
+                if band := s.validation.noise_band:
+                    low, high = (edge[rows, i] for edge in band)
+                    marks.append(Band(time, low, high, colour=s.colour, label="95 % of outputs"))
             marks += [*unscored, Line(time, run.y[:, i], colour="measured", label="measured")]
             marks += [
                 Line(time, y[rows, i], dashed, colour=s.colour, label=label)
@@ -76,7 +80,7 @@ def free_run_chart(
             strips.append((Axis(channel.label, limits=around(data.y[:, i], 0.5)), marks))
         strips += [(axis, [line]) for axis, line in _input_lines(run, time) if with_inputs]
         columns.append(_column(data, number, strips))
-    starts = dict.fromkeys(subject.validation.trial.description for subject in subjects)
+    starts = dict.fromkeys(subject.validation.description for subject in subjects)
     return Chart.grid(zip(*columns, strict=True), f"Free run on {basis}; {'; or '.join(starts)}.")
 
 

@@ -5,6 +5,8 @@ from functools import partial
 
 from freerun.analysis.charts.description import Chart
 from freerun.analysis.charts.subjects import Channels, Subject
+from freerun.analysis.details.block_splits import SPLITS
+from freerun.analysis.details.blocks import BLOCKS, CURVE, DIAGRAM, STAGES, VERDICT
 from freerun.analysis.details.contenders import AUTO_SEARCH
 from freerun.analysis.details.continuous import CONVERSION, INTERACTION, PAIRS
 from freerun.analysis.details.evidence import FORGETTING, SUBSETS
@@ -37,6 +39,12 @@ PRESENTERS: tuple[Presenter, ...] = (
     KERNEL,
     CANDIDATES,
     REPAIRS,
+    DIAGRAM,
+    CURVE,
+    BLOCKS,
+    SPLITS,
+    STAGES,
+    VERDICT,
     NONLINEAR,
     TERMS,
     CONTENDERS,

@@ -13,6 +13,7 @@ from freerun.data.delays import find_delays
 from freerun.data.excitation import unbroken_stretches
 from freerun.data.feedback import check_feedback
 from freerun.methods.base import Method
+from freerun.methods.block_oriented import WienerHammerstein
 from freerun.methods.continuous import Process
 from freerun.methods.kernel import Kernel
 from freerun.methods.narx import NARX
@@ -92,6 +93,9 @@ class Plan:
             if self.orders is None or _has_no_memory(linear.fit.model):
                 yield Kernel()
             yield NARX()
+            if len(self.data.inputs) == len(self.data.outputs) == 1:
+                # Held-out errors judge the mean output, which least squares fits in any case.
+                yield WienerHammerstein(process_noise=False)
 
 
 def _has_no_memory(model: Model) -> bool:
