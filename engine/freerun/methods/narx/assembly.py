@@ -26,7 +26,7 @@ def lagged_model(
     model = kind(
         inputs=data.inputs,
         outputs=data.outputs,
-        sample_time=data.sample_time,
+        sample_time=data.sample_time or 1.0,
         time_unit=data.time_unit,
         input_offset=mean[:inputs],
         output_offset=mean[inputs:],

@@ -36,7 +36,7 @@ class Candidate:
 
     @property
     def size(self) -> int:
-        return self.weights.shape[1]
+        return len(self.weights[0])
 
     @property
     def degree(self) -> int:

@@ -6,9 +6,7 @@ from itertools import combinations_with_replacement
 from math import comb
 from typing import Self
 
-from freerun.core import FreerunError, Progress
-from freerun.data.delays import find_delays
-from freerun.methods.dynamic.options import spread
+from freerun.core import FreerunError
 from freerun.methods.narx.names import in_order
 from freerun.methods.narx.options import NARXOptions
 from freerun.methods.narx.record import FOLDS, Record
@@ -42,16 +40,14 @@ class Families:
     earliest: int | None  # the shortest delay worth trying; None where the delays are given
 
     @classmethod
-    def of(cls, options: NARXOptions, record: Record, feedback: bool, progress: Progress) -> Self:
-        data, earliest = record.data, None
-        if options.na == 0 and (options.nb == 0 or not data.inputs):
+    def of(
+        cls, options: NARXOptions, record: Record, delays: tuple[int, ...], feedback: bool
+    ) -> Self:
+        if options.na == 0 and (options.nb == 0 or not record.inputs):
             raise FreerunError("With no past outputs and no inputs, there is nothing to fit to.")
-        if options.nk is not None:
-            delays = spread("nk", options.nk, record.inputs, "input")
-        else:
-            earliest = int(feedback)  # a controller's reply would pass for feedthrough
-            found = find_delays(data, progress=progress.silent()).per_input if data.inputs else ()
-            delays = tuple(max(delay, earliest) for delay in found)
+        # A controller's reply would pass for feedthrough.
+        earliest = int(feedback) if options.nk is None else None
+        delays = tuple(max(delay, earliest or 0) for delay in delays)
         rows = 0
         for lags in _LAGS:
             na, nb = (lags if n is None else n for n in (options.na, options.nb))

@@ -32,6 +32,19 @@ def expanded(equations: Equations) -> Equations:
     )
 
 
+def without_echoes(candidate: Candidate) -> Equations:
+    """Without the terms that repeat another a sample later, and with the newest past outputs.
+
+    To average out the noise on y(t-1), least squares replaces it by its own equation.
+    """
+    record, found = candidate.record, []
+    for i, terms in enumerate(candidate.equations):
+        first = [t for t in terms if not t or tuple((s, lag - 1) for s, lag in t) not in terms]
+        newest = [((record.inputs + i, lag),) for lag in (1, 2)[: record.memory]]
+        found.append(in_order(first + newest))
+    return tuple(found)
+
+
 def all_terms(equations: Equations) -> tuple[Term, ...]:
     return in_order([term for terms in equations for term in terms])
 

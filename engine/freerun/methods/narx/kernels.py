@@ -74,7 +74,7 @@ def kernel_fit(families: Families, predicting: bool, progress: Progress) -> Fit:
     na, nb = families.orders(family)
     contenders = Contenders(
         by_free_run=not predicting,
-        sizes=[len(_variables(families, each[0])) for each in tried],
+        sizes=np.array([len(_variables(families, each[0])) for each in tried], float),
         degrees=(0,) * len(tried),
         refined=(False,) * len(tried),
         errors=np.sqrt([each[2].error for each in tried]),
@@ -134,7 +134,7 @@ def _table(record: Record, columns: Integers, folds: list[int], most: int) -> Fl
     """The regressors and the outputs, on up to `most` rows spread over these folds."""
     parts = [record.regressors(columns, record.folds[fold]) for fold in folds]
     table = np.vstack([block for part in parts for block in part.blocks()])
-    return table[np.linspace(0, len(table) - 1, min(most, len(table))).astype(int)]
+    return np.take(table, np.linspace(0, len(table) - 1, min(most, len(table)), dtype=int), 0)
 
 
 def _plane(x: Floats, target: Floats) -> Floats:

@@ -4,9 +4,11 @@ import numpy as np
 
 from freerun.core import Diagnostic, Progress
 from freerun.data.dataset import Dataset
+from freerun.data.delays import find_delays
 from freerun.data.excitation import check_excitation, unbroken_stretches
 from freerun.data.feedback import check_feedback
 from freerun.methods.base import Fit
+from freerun.methods.dynamic.options import spread
 from freerun.methods.narx.assembly import polynomial_fit
 from freerun.methods.narx.candidate import Candidate, Pool
 from freerun.methods.narx.details import Contenders
@@ -34,17 +36,18 @@ class NARX(NARXOptions):
         record = Record.of(self, data)
         refuse_too_few(record, 1)
         progress.report(0, "checking the data")
-        stretches = unbroken_stretches(data, data.u)
-        feedback = check_feedback(data, stretches, delayed=False)
+        given = [] if self.terms is None else parse_terms(self.terms, data)
+        stretches, delays = unbroken_stretches(data, data.u), self._delays(data, given, progress)
+        feedback = check_feedback(data, stretches, delayed=all(delays))
         predicting = self.focus == "prediction" or (
             self.focus == "auto" and (bool(feedback) or not data.inputs)
         )
         search = Search(self, predicting, progress)
-        if self.terms is not None:
-            fit = self._fit_terms(record, parse_terms(self.terms, data), search)
+        if given:
+            fit = self._fit_terms(record, given, search)
         else:
             record = record.about_zero() if self.origin == "zero" else record
-            families = Families.of(self, record, bool(feedback), progress)
+            families = Families.of(self, record, delays, bool(feedback))
             if self.map == "polynomial":
                 search.explore(families)
                 fit = self._conclude(search)
@@ -54,6 +57,15 @@ class NARX(NARXOptions):
         return fit.replace(
             diagnostics=(*found, *_judgement(self, fit, bool(feedback)), *fit.diagnostics)
         )
+
+    def _delays(self, data: Dataset, given: list[Equations], progress: Progress) -> tuple[int, ...]:
+        inputs = len(data.inputs)
+        if given or not inputs:
+            variables = [variable for term in all_terms(sum(given, ())) for variable in term]
+            return tuple(min((k for s, k in variables if s == j), default=1) for j in range(inputs))
+        if self.nk is not None:
+            return spread("nk", self.nk, inputs, "input")
+        return find_delays(data, progress=progress.silent()).per_input
 
     def _conclude(self, search: Search) -> Fit:
         members, score = search.conclude()
@@ -75,8 +87,8 @@ class NARX(NARXOptions):
         if len(given) == 1 and (self.refine is None or len(ways) > 1):
             search.add(pool, given)
             return self._conclude(search)
-        settled = {"fed_back": ways[-1], "refined": bool(self.refine)}
-        members = [replace(pool.candidate(equations), **settled) for equations in given]  # type: ignore[arg-type]
+        plain = map(pool.candidate, given)
+        members = [replace(each, fed_back=ways[-1], refined=bool(self.refine)) for each in plain]
         return polynomial_fit(self, members, (), search.progress)
 
 
@@ -84,11 +96,11 @@ def _contenders(search: Search, members: list[Candidate], score: Score) -> Conte
     tried = search.tried
     return Contenders(
         by_free_run=not search.predicting,
-        sizes=[each.size for each in tried],
-        degrees=[max(each.degree, 1) for each in tried],
-        refined=[each.refined for each in tried],
+        sizes=np.array([each.size for each in tried], float),
+        degrees=tuple(max(each.degree, 1) for each in tried),
+        refined=tuple(each.refined for each in tried),
         errors=np.sqrt([search.score(each).error for each in tried]),
-        chosen_size=np.mean([member.size for member in members]),
+        chosen_size=sum(member.size for member in members) / len(members),
         chosen_error=np.sqrt(score.error),
     )
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from freerun.core import Floats, FreerunError, Integers, Mask, Progress
 from freerun.data.dataset import Dataset
+from freerun.data.excitation import complete_rows
 from freerun.data.health.samples import clipping_limits
 from freerun.methods.dynamic.options import spread as for_each
 from freerun.methods.narx.options import NARXOptions
@@ -84,7 +85,7 @@ class Record:
     @cached_property
     def _driven(self) -> Mask:
         """Rows whose inputs are known as far back as they are needed."""
-        known = ~np.isnan(self.signals[: self.inputs]).any(axis=0)
+        known = complete_rows(self.signals[: self.inputs].T)
         return self._with_history(known, max(self.reach, self.memory))
 
     @cached_property

@@ -9,7 +9,13 @@ from freerun.core import Progress
 from freerun.methods.narx.candidate import Candidate, Pool
 from freerun.methods.narx.ensemble import MEMBERS, error_ratio, joint_score, members_of
 from freerun.methods.narx.families import Families, Family
-from freerun.methods.narx.forms import all_terms, can_shift, expanded, pruned_by_free_run
+from freerun.methods.narx.forms import (
+    all_terms,
+    can_shift,
+    expanded,
+    pruned_by_free_run,
+    without_echoes,
+)
 from freerun.methods.narx.judging import ALL_FOLDS, NEGLIGIBLE, PLAIN, Score
 from freerun.methods.narx.names import Equations
 from freerun.methods.narx.options import NARXOptions
@@ -129,7 +135,7 @@ class Search:
         pools = [all_terms(expanded(candidate.equations))]
         if self._families and family and len(record.rows) <= SHORT:
             pools.append(self._families.pool(family))
-        shifted = []
+        shifted: list[Candidate] = []
         for terms in pools:
             pool = Pool.of(record, terms, self.progress, family)
             shifted += map(pool.candidate, pool.ladder(self.options.max_terms))
@@ -138,18 +144,19 @@ class Search:
         return self._sparser(candidate, other)
 
     def _pruned(self, candidate: Candidate) -> Candidate:
-        def prune(each: Candidate) -> Candidate:
+        def prune(record: Record, equations: Equations) -> Candidate:
+            plain = Pool.of(record, all_terms(equations), self.progress).candidate(equations)
+            each = replace(plain, fed_back=candidate.fed_back, folds=candidate.folds)
             each = pruned_by_free_run(each, self.price, self.progress)
             self.tried.append(each := refined_on_folds(each, self.progress))
             return each
 
-        candidate = prune(candidate)
-        if not self._shifts(candidate):
-            return candidate
-        equations = expanded(candidate.equations)
-        pool = Pool.of(candidate.record.about_zero(), all_terms(equations), self.progress)
-        other = replace(pool.candidate(equations), fed_back=candidate.fed_back)
-        return self._sparser(candidate, prune(other.on(candidate.folds)))
+        best = prune(candidate.record, candidate.equations)
+        if not set(all_terms(shorter := without_echoes(best))) >= set(all_terms(best.equations)):
+            best = self._sparser(best, prune(best.record, shorter))
+        if self._shifts(best):
+            best = self._sparser(best, prune(best.record.about_zero(), expanded(best.equations)))
+        return best
 
     def _finalists(self, pick: Candidate) -> list[Candidate]:
         """The pick, the best of the best families, and a few smaller ones.
@@ -169,7 +176,7 @@ class Search:
                 leaders.setdefault(each.family, each)
         short = len(pick.record.rows) <= SHORT
         count = (MEMBERS if short else 1) * (pick.degree > 1)
-        picks = np.linspace(0, len(front), _SMALLER + 2)[1:-1].astype(int) if front else []
+        picks = [k * len(front) // (_SMALLER + 1) for k in range(1, _SMALLER + 1) if front]
         others = [*list(leaders.values())[:count], *(front[k] for k in picks)]
         others += [c for family, c in leaders.items() if short and family and family.lags <= 2][:2]
         return [pick, *(c for c in dict.fromkeys(others) if c is not pick and c.stays_finite())]
