@@ -58,7 +58,9 @@ def noise(arguments):
                 if method.working_sample:
                     lowest.append(min(e.w_after for e in found.exams if e.points != "border"))
                 else:
-                    lowest.append(min(e.w for e in found.entries if e.rows == rows))
+                    lowest.append(
+                        min(e.w for e in found.entries if e.rows == found.entries[0].rows)
+                    )
                 claims += not any(d.name == "no-skill" for d in fit.diagnostics)
             print(
                 f"{rows} rows, {inputs} inputs, {method.label}: median {np.median(lowest):.3f}, "

@@ -101,7 +101,8 @@ class KernelModel(Model):
         )
         for i, found in enumerate(self.maps):
             values[rows, i] = found.predict(points)
-        return self.output_offset + self.output_scale * values
+        outputs: Floats = self.output_offset + self.output_scale * values
+        return outputs
 
     def _outside(self, x: Floats) -> Mask:
         rows = has_inputs(x)

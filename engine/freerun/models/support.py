@@ -26,7 +26,7 @@ class Support(Value):
 
         rows = np.unique(rows, axis=0)
         some = rows[:: len(rows) // _SPACINGS + 1]
-        spacings = KDTree(rows).query(some, 2)[0][:, 1] if len(rows) > 1 else np.zeros(1)
+        spacings = KDTree(rows).query(some, [2])[0] if len(rows) > 1 else np.zeros(1)
         return cls(rows=rows, reach=_SLACK * float(np.quantile(spacings, _USUAL)))
 
     def excludes(self, points: Floats) -> Mask:

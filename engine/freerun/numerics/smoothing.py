@@ -161,12 +161,12 @@ class Smoother:
             rows = order[start : start + size]
             near = everyone if len(order) <= size else self._near(queries[rows], centres)
             if 0 < len(near) < 0.8 * len(centres):
-                hidden = left_out and left_out.hidden(rows, near)
+                hidden = left_out.hidden(rows, near) if left_out else None
                 weights, lonely = self._weights(queries[rows], centres[near], hidden)
                 yield rows[~lonely], near, weights[~lonely] if lonely.any() else weights
                 rows = rows[lonely]
             if len(rows):
-                hidden = left_out and left_out.hidden(rows, everyone)
+                hidden = left_out.hidden(rows, everyone) if left_out else None
                 yield rows, everyone, self._weights(queries[rows], centres, hidden)[0]
 
     def _near(self, queries: Floats, centres: Floats) -> Integers:

@@ -45,7 +45,7 @@ class PartPreview(QWidget):
         self._plot.hide()
 
     def show_part(self, part: Part | None) -> None:
-        outcome, table = part and part.file.outcome, part and part.table
+        outcome, table = (part.file.outcome, part.table) if part else (None, None)
         shown = part and (part, part.labels)
         if outcome is self._outcome and shown == self._shown:
             return

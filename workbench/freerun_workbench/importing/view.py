@@ -80,7 +80,7 @@ class ImportView(QWidget):
         file = part.file if part else None
         if file is not self._file:
             self._file = file
-            self.form.show_value(file and file.options)
+            self.form.show_value(file.options if file else None)
             self.option_notice.clear()
         outcome = file and file.outcome
         given = list(self.form.texts())  # or an option that no longer applies could not be cleared

@@ -10,6 +10,7 @@ from freerun.methods.kernel.regressors import Mean, Regressor
 from freerun.methods.kernel.sample import FOLDS, Sample
 
 _ENOUGH, _MOST_SCORED = 1500, 4000  # held-out rows: no further fold is run; of one fold
+_DECIDED = 400  # held-out rows that are enough to score the last entry left
 _BEATEN, _SKILFUL = 2.5, 2.0  # standard errors
 
 
@@ -66,6 +67,8 @@ def choose(
         best = min(running, key=lambda entry: float(entry.errors @ entry.errors))
         if race and (number or not sample.gap):
             running = [entry for entry in running if _lead(best, entry, sample.gap) < _BEATEN]
+            if len(running) == 1 and len(rows) >= _DECIDED:
+                break
     # Rows are left out only where that is clearly better.
     best = min(running, key=lambda e: (e.usable is not None, float(e.errors @ e.errors)))
     return Contest(entries, baseline, best, rows, sample.gap)

@@ -48,7 +48,8 @@ class _Search:
             colour = np.clip(errors[1:] @ errors[:-1] / losses.min(), 0, 0.98)
             spare = max(len(rows) - basis.shape[1] - terms.shape[1], 0)
             total += spare * (1 - colour) / (1 + colour) * np.log(losses / losses.min())
-        return total - total.min()
+        total -= total.min()
+        return total
 
     def descend(self, targets: list[Floats], start: Integers, progress: Progress) -> Integers:
         delays = start.copy()
@@ -82,4 +83,4 @@ def estimate_delays(
         # A factor of a product shows in the size of the output, though not in its mean.
         sizes = search.descend([np.abs(each) for each in targets], delays, progress)
         delays = search.descend(targets, np.where(delays > 0, delays, sizes), progress)
-    return tuple(delays.tolist())
+    return tuple(map(int, delays))

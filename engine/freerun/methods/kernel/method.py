@@ -101,7 +101,9 @@ class Kernel(KernelOptions):
         resolved, label = self.replace(delay=model.delays, max_delay=None), self.label
         if self.working_sample:
             exams = tuple(exam for each in outputs for exam in each.exams)
-            details = Repairs(exams=exams, before=tuple(each.before for each in outputs))
+            details = Repairs(
+                exams=exams, before=tuple(each.before or each.map for each in outputs)
+            )
         else:
             names = {_SHORT[m.rule] if len(m.values) else "mean" for m in model.maps}
             label = f"Kernel {names.pop() if len(names) == 1 else 'mixed'}"

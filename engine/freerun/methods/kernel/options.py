@@ -1,4 +1,4 @@
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -7,9 +7,12 @@ from freerun.methods.base import ADVANCED, Method
 from freerun.methods.dynamic.options import Delay, spread
 from freerun.methods.kernel.regressors import Bandwidth, GaussianProcess, Local, Regressor
 from freerun.methods.kernel.working_sample import WorkingSample
+from freerun.numerics.gaussian_process import Covariance
+from freerun.numerics.smoothing import Window
 
 Width = Annotated[float, Field(ge=1e-3, le=1e6)]
-_WINDOWS, _COVARIANCES = ("triangular", "parabolic", "gaussian"), ("smooth", "matern")
+_WINDOWS: tuple[Window, ...] = get_args(Window)
+_COVARIANCES: tuple[Covariance, ...] = get_args(Covariance)
 _MOST_PLANE_INPUTS, _MOST_MOMENTS = 40, 3e7
 
 
@@ -81,7 +84,7 @@ class KernelOptions(Method):
             raise FreerunError("max_delay is for delays that are estimated. Leave delay empty.")
         return self
 
-    def _families(self) -> tuple[list[bool], list[Literal["smooth", "matern"]]]:
+    def _families(self) -> tuple[list[bool], list[Covariance]]:
         """What the options leave: local regressors, as whether each is linear, and processes."""
         local = {"auto": [False, True], "nadaraya-watson": [False], "local-linear": [True]}.get(
             self.regressor, []
@@ -91,7 +94,7 @@ class KernelOptions(Method):
         if self.working_sample:
             return [linear for linear in local if not linear], []
         if self.regressor in ("auto", "gaussian-process") and isinstance(self.bandwidth, str):
-            return local, [c for c in ("smooth", "matern") if self.kernel in ("auto", c)]
+            return local, [c for c in _COVARIANCES if self.kernel in ("auto", c)]
         return local, []
 
     def regressors(self, rows: int, inputs: int) -> list[Regressor]:
@@ -104,7 +107,7 @@ class KernelOptions(Method):
                     "Use gaussian-process, or fewer inputs."
                 )
             local = [False]
-        window = next((w for w in _WINDOWS if w == self.kernel), None)
+        window = {str(w): w for w in _WINDOWS}.get(self.kernel)
         bandwidth = self._bandwidth(inputs)
         if self.working_sample:
             paper = Local(False, window or "triangular", bandwidth)

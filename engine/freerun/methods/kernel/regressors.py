@@ -21,7 +21,8 @@ Bandwidth = Literal["shared", "per-input"] | tuple[float, ...]
 _BOX_WIDTHS = np.geomspace(0.03, 8, 41)  # a box's loss jumps as neighbours come and go: scan it
 _BELL_WIDTHS = np.geomspace(0.04, 10, 6)
 _WIDTH_SCATTER = 1.5  # of the logs of the widths; a weak prior, which matters with few rows
-_RIDGE = 1e-3
+_WIDTHS, _RIDGE = (0.005, 300.0), 1e-3
+_FLAT = 0.15  # of a log likelihood, gained in two steps
 _FIRST_ROWS, _PAIRS, _FEWEST_QUERIES = 1200, 2e7, 600
 _BLOCK_ROWS, _BLOCKS = 1000, 2
 _START_ROWS = 500
@@ -156,38 +157,39 @@ def _descend(
     ridges: tuple[float, float],
     progress: Progress,
 ) -> tuple[Floats, float]:
-    """Minimise minus a log likelihood, until steps gain a small part of one unit of it."""
-    from scipy.optimize import OptimizeResult, minimize
+    """Minimise minus a log likelihood over the logs of the widths and the ridge."""
+    from scipy.optimize import Bounds, OptimizeResult, minimize
 
-    count, history = len(widths), []
+    count, size, values = len(widths), 0.0, [np.inf, np.inf]
 
     def unpacked(logs: Floats) -> tuple[Floats, float]:
         return np.exp(logs[:-1]) * np.ones(count), float(np.exp(logs[-1]))
 
     def penalised(logs: Floats) -> tuple[float, Floats]:
+        nonlocal size
         progress.check()
         value, gradient = objective(*unpacked(logs))
         if shared:
             gradient = np.array([gradient[:-1].sum(), gradient[-1]])
         apart = (logs[:-1] - logs[:-1].mean()) / _WIDTH_SCATTER
         gradient[:-1] += apart / _WIDTH_SCATTER
-        if not history:  # the first step is the gradient itself, so bring that to about one
-            history.extend([max(float(np.linalg.norm(gradient)), 1.0), np.inf, np.inf])
-        return (value + apart @ apart / 2) / history[0], gradient / history[0]
+        # The first step is the gradient itself, so that is brought to a length of one.
+        size = size or max(float(np.linalg.norm(gradient)), 1.0)
+        return (value + apart @ apart / 2) / size, gradient / size
 
     def stop_when_flat(intermediate_result: OptimizeResult) -> None:
-        history.append(intermediate_result.fun * history[0])
-        if history[-3] - history[-1] < 0.15:
+        values.append(intermediate_result.fun * size)
+        if values[-3] - values[-1] < _FLAT:
             raise StopIteration
 
     start = np.log(np.append(widths[:1] if shared else widths, ridge))
-    bounds = np.log([(0.005, 300.0)] * (len(start) - 1) + [ridges])
+    low, high = np.log([_WIDTHS] * (len(start) - 1) + [ridges]).T
     found = minimize(
         penalised,
         start,
         jac=True,
         method="L-BFGS-B",
-        bounds=bounds,
+        bounds=Bounds(low, high),
         callback=stop_when_flat,
         options={"maxfun": 60, "maxls": 6, "ftol": 0, "gtol": 1e-8},
     )

@@ -55,7 +55,7 @@ class Sample:
     def spread(self, most: int) -> Integers:
         """Up to `most` rows, evenly along the positions."""
         order = np.argsort(self.positions, kind="stable")
-        return order[np.linspace(0, len(self) - 1, min(most, len(self))).round().astype(int)]
+        return order.take(np.linspace(0, len(self) - 1, min(most, len(self))).round().astype(int))
 
     def left_out(self, most: int) -> LeftOut:
         return LeftOut(self.spread(most), self.positions, self.gap)

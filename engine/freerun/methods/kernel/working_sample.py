@@ -90,7 +90,7 @@ def _thinned(rows: Floats, points: Floats, room: int, progress: Progress) -> Mas
     kept = np.ones(len(points), bool)
     if len(points) <= room:
         return kept
-    to_real, tree = KDTree(rows).query(points)[0], KDTree(points)
+    to_real, tree = np.asarray(KDTree(rows).query(points)[0]), KDTree(points)
     low, high, kept = 0.0, float(to_real.max()), ~kept
     for _ in range(_BISECTIONS):
         progress.check()
