@@ -42,4 +42,4 @@ class KernelNARXModel(LaggedModel):
         return self.slopes.copy(), tuple(each.arrays for each in self.maps), self.spread.copy()
 
     def _advance(self, member: int, signals: Floats, start: int, stop: int) -> int:
-        return run_kernels(self._columns, *self._arrays, self._bounds, signals, start, stop)
+        return run_kernels(self._columns, *self._arrays, self.bounds, signals, start, stop)

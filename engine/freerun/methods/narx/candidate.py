@@ -42,6 +42,12 @@ class Candidate:
     def degree(self) -> int:
         return max(len(term) for terms in self.equations for term in terms)
 
+    @property
+    def order(self) -> int:
+        """The longest lag of an output."""
+        signal, lag = self.monomials.columns.T
+        return int(lag[signal >= self.record.inputs].max(initial=0))
+
     @cached_property
     def bounds(self) -> Floats:
         return self.record.bounds(self.fed_back)

@@ -14,8 +14,8 @@ from freerun.numerics.monomials import Term
 
 _LAGS, _DEPTHS, _DEGREES = (1, 2, 3, 4, 6, 10, 16), (0, 1, 2, 3, 4, 6), (1, 2, 3, 4, 5)
 # As (lags, depth, degree). The search climbs on from the best of them.
-_FIRST = ((1, 0, 1), (2, 0, 1), (4, 0, 1), (10, 0, 1), (2, 2, 2), (2, 2, 3), (4, 4, 2), (3, 3, 3))
-_FIRST += ((10, 2, 3),)  # type: ignore[assignment]
+_LINEAR = ((1, 0, 1), (2, 0, 1), (4, 0, 1), (10, 0, 1))
+_FIRST = (*_LINEAR, (2, 2, 2), (2, 2, 3), (4, 4, 2), (3, 3, 3), (10, 2, 3))
 _USUAL_POOL, _LARGEST_POOL = 600, 3000
 
 
@@ -71,7 +71,12 @@ class Families:
                 f"These options make {self._size(smallest)} candidate terms, and the limit is "
                 f"{_LARGEST_POOL}. Lower degree, nonlinear_lags, na or nb."
             )
-        return [family for family in families if self._is_modest(family)] or [smallest]
+        chosen = [family for family in families if self._is_modest(family)] or [smallest]
+        if not any(family.depth for family in chosen):  # with many channels, or on few rows
+            simple = (self._allowed(Family(1, depth, 2, self.delays)) for depth in (0, 1))
+            most = min(_LARGEST_POOL, len(self.record.rows))
+            chosen += [family for family in simple if self._size(family) <= most]
+        return list(dict.fromkeys(chosen))
 
     def around(self, family: Family) -> list[Family]:
         near = [

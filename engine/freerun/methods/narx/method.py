@@ -54,6 +54,7 @@ class NARX(NARXOptions):
             else:
                 fit = kernel_fit(families, predicting, progress)
         found = [*check_excitation(data, stretches, [1] * len(data.inputs)), *feedback]
+        found += _check_levels(data)
         return fit.replace(
             diagnostics=(*found, *_judgement(self, fit, bool(feedback)), *fit.diagnostics)
         )
@@ -116,3 +117,16 @@ def _judgement(options: NARXOptions, fit: Fit, feedback: bool) -> list[Diagnosti
         "prediction; otherwise the inputs explain little of the output."
     )
     return [Diagnostic(name="no-free-run", message=message)] * bool(fit.model.inputs)
+
+
+def _check_levels(data: Dataset) -> list[Diagnostic]:
+    found = []
+    for channel, u in zip(data.inputs, data.u.T, strict=True):
+        known = u[np.isfinite(u)]
+        if ((known == known.min()) | (known == known.max())).all():
+            message = (
+                f"Input '{channel.name}' takes only two levels, so the model draws a straight "
+                "line between them. To find a curve, record at several levels."
+            )
+            found.append(Diagnostic(name="two-levels", message=message, severity="note"))
+    return found

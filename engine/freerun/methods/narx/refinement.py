@@ -19,9 +19,9 @@ class Simulation:
     """The parameters are the weights, then each run's first outputs."""
 
     def __init__(self, candidate: Candidate, fold: int, progress: Progress) -> None:
-        record, (signal, lag) = candidate.record, candidate.monomials.columns.T
+        record = candidate.record
         self.candidate, self.record, self.progress = candidate, record, progress
-        self.past = past = int(lag[signal >= record.inputs].max(initial=0))
+        self.past = past = candidate.order
         self.states = past * len(record.y)
         self.states *= self.states * len(record.segments) <= _MOST_STATES
         starts = [record.y[:, a - past : a].T.ravel()[: self.states] for a, _ in record.segments]

@@ -90,7 +90,8 @@ class Search:
             field = refined = self._refined([each.on(plain.folds) for each in field])
             best = self.best(refined).free_run
             tied = [each for each in refined if each.free_run.ties_with(best, 1.0)] or refined[:1]
-            rival, likelier = min(tied, key=lambda each: (each.size, each.free_run.error)), False
+            rival = min(tied, key=lambda each: (each.size, each.order, each.free_run.error))
+            likelier = False
             # A free run as good as a prediction is the mark of noise on the output alone.
             if not self.options.terms and rival.free_run.error < (1 + PLAIN) * pick.one_step.error:
                 rival = self._pruned(rival)
