@@ -74,7 +74,8 @@ def _study(spec: dict[str, Any], folder: Path) -> Study:
         design["input"] = {"kind": "recorded", **signal, "values": values}
     estimators = _estimators(_section(spec, "estimators"), _section(spec, "shared"))
     sweep = dict(_paths(_section(spec, "sweep")))
-    return Study(**spec | {"truth": truth, "design": design}, estimators=estimators, sweep=sweep)
+    spec.update(truth=truth, design=design, estimators=estimators, sweep=sweep)
+    return Study(**spec)
 
 
 def _section(spec: dict[str, Any], name: str) -> dict[str, Any]:

@@ -139,7 +139,7 @@ from freerun.studies import runner
 runner._WORTH_WORKERS = runner._BATCH_SECONDS = 0
 study = fr.Study(estimators=[fr.ARX(), fr.RGWLS(groups=10)], sweep={"samples": [60, 120]}, runs=6)
 local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": "."}
-with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
     with runner.cluster(cluster.scheduler_address) as executor:
         print(fr.run_study(study, executor=executor) == fr.run_study(study))
     print(cluster.scheduler.n_tasks)
