@@ -8,7 +8,7 @@ from freerun.analysis.wording import cell_text
 from freerun.cli import output, study_report
 from freerun.cli.output import Summary
 from freerun.export.tables import models_table, result_tables
-from freerun.models.base import Linear
+from freerun.models.base import Linear, Model
 from freerun.session.document import Session
 from freerun.session.workflow import Result
 
@@ -16,7 +16,8 @@ from freerun.session.workflow import Result
 def summary(session: Session) -> Summary:
     return {
         "datasets": [_dataset(session, key) for key in sorted(session.datasets)],
-        "fits": [{"number": key, **fit_summary(r)} for key, r in session.results.items()],
+        "fits": [fit_summary(result) for result in session.results.values()],
+        "fit_numbers": list(session.results),
         "studies": [{"number": k, **study_report.brief(r)} for k, r in session.studies.items()],
     }
 
@@ -49,7 +50,7 @@ def fit_summary(result: Result) -> Summary:
     return {
         "method": fit.method.kind,
         "label": fit.label,
-        "options": fit.method.fields(),
+        "options": {k: v for k, v in fit.method.fields().items() if not isinstance(v, Model)},
         "data": result.setup.name,
         "preparation": [{"step": step.kind, **step.fields()} for step in result.steps],
         "inputs": [channel.name for channel in model.inputs],

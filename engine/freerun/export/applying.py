@@ -9,7 +9,7 @@ from freerun.analysis.validation import Validation, validate
 from freerun.core import FreerunError, Progress
 from freerun.data.dataset import Channel, ChannelKey, Dataset
 from freerun.data.preparation import Detrend, Drop, Keep, Rename, Step
-from freerun.data.preparation.base import LEARNT
+from freerun.data.preparation.base import LEARNT, channels_at_each
 from freerun.data.recording import Recording, Table, listed
 from freerun.export.saved import Exportable, SavedModel, saved_model
 from freerun.methods.saved import Saved, check_suits
@@ -101,16 +101,8 @@ def _setup(
     scored = bool(outputs) or all(c.name.casefold() in names for c in saved.raw_outputs)
     if scored:
         pairs += _matched(saved.raw_outputs, listed(outputs), found, "output")
-    renames = [
-        Rename(channel=given.name, name=own.name, unit=own.unit)
-        for own, given in pairs
-        if own != given
-    ]
-    steps: list[Step] = []
-    channels = found.channels
-    for step in renames:
-        steps.append(step)
-        channels = step.channels_after(channels)
+    steps = _renames(pairs, found.channels)
+    channels = channels_at_each(steps, found.channels)[-1]
     for other in (each for each in saved.steps if not isinstance(each, _OF_ONE_RECORD)):
         if usable := _for_channels(other, channels):
             steps.append(usable)
@@ -145,6 +137,18 @@ def _matched(
                 "Convert it, or correct its unit."
             )
     return list(zip(own, given, strict=True))
+
+
+def _renames(pairs: list[tuple[Channel, Channel]], channels: tuple[Channel, ...]) -> list[Step]:
+    """Any channel that has a name which another is to get makes way first."""
+    taken = {own.name for own, given in pairs if own.name != given.name}
+    moved = {c.name: f"{c.name} in the file" for c in channels if c.name in taken}
+    steps: list[Step] = [Rename(channel=old, name=new) for old, new in moved.items()]
+    return steps + [
+        Rename(channel=moved.get(given.name, given.name), name=own.name, unit=own.unit)
+        for own, given in pairs
+        if own != given
+    ]
 
 
 def _for_channels(step: Step, channels: tuple[Channel, ...]) -> Step | None:

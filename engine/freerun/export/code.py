@@ -1,5 +1,6 @@
 """A model as code that needs nothing of Freerun."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,7 +47,7 @@ def python_code(saved: SavedModel, path: Path) -> Contents:
 
 
 def c_code(saved: SavedModel, path: Path) -> Contents:
-    name = identifier(path.stem, "model")
+    name = re.sub(r"^(?=block\d)", "model_", identifier(path.stem, "model"))  # the blocks' names
     header = path.with_name(f"{name}.h")
     values = context(saved) | {"name": name}
     return {path: render("c/model", **values), header: render("c/header", **values)}

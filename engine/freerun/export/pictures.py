@@ -1,6 +1,7 @@
 """Charts as PNG or SVG, drawn by matplotlib with no display."""
 
 import io
+import re
 import textwrap
 import warnings
 from collections.abc import Sequence
@@ -72,6 +73,11 @@ def picture(
     return stream.getvalue()
 
 
+def still_caption(chart: Chart) -> str:
+    """Without the sentences on what to do with the pointer."""
+    return re.sub(r"(?:^|(?<=\.)) ?(?:Click|Drag|Scroll) [^.]*\.", "", printable(chart.caption))
+
+
 def _whole(chart: Chart) -> Ranges:
     figures = list(map(Figure.of, chart.plots))
     own, ranges = [(figure.plot.x, figure.x_range()) for figure in figures], []
@@ -99,14 +105,23 @@ def _page(chart: Chart, ranges: Ranges, caption: bool) -> "Page":
                 artists[mark.label, mark.colour] = _draw(axes, mark, curves, x, y, plot.x.log)
     if marks := chart.legend:
         labels = [printable(mark.label) for mark in marks]
-        across = max(int(13 * width / (max(map(len, labels)) + 8)), 1)
-        handles = [artists[mark.label, mark.colour] for mark in marks]
-        page.legend(handles, labels, loc="outside upper center", ncols=across)
+        across = _legend_columns(labels, 15 * width)
+        # matplotlib fills column by column, and this is to read row by row.
+        order = sorted(range(len(marks)), key=lambda place: place % across)
+        handles = [artists[marks[k].label, marks[k].colour] for k in order]
+        page.legend(handles, [labels[k] for k in order], loc="outside upper center", ncols=across)
     if caption and chart.caption:
-        text = textwrap.fill(printable(chart.caption), int(15 * width))
+        text = textwrap.fill(still_caption(chart), int(15 * width))
         page.supxlabel(text, x=0.01, ha="left", size=8, color=_MUTED)
     page.align_ylabels()
     return page
+
+
+def _legend_columns(labels: list[str], room: float) -> int:
+    """As many as fit in this many characters."""
+    counts = range(len(labels), 1, -1)
+    widths = {n: sum(max(map(len, labels[k::n])) + 8 for k in range(n)) for n in counts}
+    return next((n for n in counts if widths[n] <= room), 1)
 
 
 def _frame(

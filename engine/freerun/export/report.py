@@ -16,7 +16,7 @@ from freerun.analysis.wording import cell_text, number, percent
 from freerun.core import FreerunError, Progress
 from freerun.core.option_text import format_option
 from freerun.export.gallery import Gallery, Makers
-from freerun.export.pictures import picture
+from freerun.export.pictures import picture, still_caption
 from freerun.export.tables import STALE, channel_table, models_table, result_tables, verdict
 from freerun.export.templates import render
 from freerun.scoring.split import Span
@@ -30,6 +30,7 @@ from freerun.studies.tables import study_tables
 
 MOST_DRAWN = 4  # models of a data set; more would hide each other
 _MOST_PLOTS, _MOST_ROWS, _STUDY_CHARTS = 24, 200, 2
+_HALF_PAGE = 50  # characters
 
 
 @dataclass
@@ -50,7 +51,7 @@ class Picture:
         rows = chart.rows[: max(_MOST_PLOTS // min(columns, 6), 1)]
         svg = picture(Chart.grid(row[:6] if cut else row for row in rows), "svg")
         self.source = "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
-        self.caption = chart.caption + cut
+        self.caption = still_caption(chart) + cut
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Report:
         ranking = self.session.ranking(key)
         current = [k for k in ranking.order if k in self.results]
         stale = [k for k, r in self.results.items() if r.data == key and k not in current]
-        gallery = Gallery(self.session, setup, current[:MOST_DRAWN])
+        gallery = Gallery(self.session, setup, current[:MOST_DRAWN][::-1])  # the best on top
         models = [self._model(k, gallery) for k in current + stale]
         section = {
             "key": key,
@@ -114,7 +115,7 @@ class Report:
             "verdict": verdict(result),
             "warnings": [STALE] * self.session.is_stale(key) + warnings,
             "notes": list(filter(None, [result.scores.advice, *notes])),
-            "tables": [_shown(table) for table in result_tables(result)],
+            "tables": sorted(map(_shown, result_tables(result)), key=lambda table: table["wide"]),
             "pictures": self._later(gallery.of_result(key) if key in gallery.keys else {}),
         }
 
@@ -169,10 +170,13 @@ def _shown(table: TextTable) -> dict[str, Any]:
         any(isinstance(row[i], int | float) for row in rows if i < len(row))
         for i in range(len(table.headings))
     ]
+    texts = [list(map(cell_text, row)) for row in rows]
+    width = sum(max(map(len, column)) + 2 for column in zip(table.headings, *texts, strict=False))
     return {
         "title": table.title,
         "headings": table.headings,
-        "rows": [list(map(cell_text, row)) for row in rows],
+        "rows": texts,
+        "wide": width > _HALF_PAGE,
         "numeric": numeric,
         "note": f"And {more} more rows. " * (more > 0) + table.note,
     }

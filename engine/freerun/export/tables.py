@@ -59,7 +59,8 @@ def models_table(
     results = {key: r for key, r in (only or session.results).items() if r.data == data}
     ranking = session.ranking(data)
     keys = [key for key in dict.fromkeys([*ranking.order, *results]) if key in results]
-    names = list(_percents(results[keys[0]]))[:2] if keys else []
+    shown = 3 if ranking.measure == "horizon_percent" else 2
+    names = list(_percents(results[keys[0]]))[:shown] if keys else []
     rows: list[list[Cell]] = [
         [
             key,

@@ -56,10 +56,11 @@ def _filled(items: list[str], indent: int) -> str:
 
 
 def _c_table(values: ArrayLike, name: str) -> str:
-    """Row by row. C has no empty array, so one of those gets a zero."""
-    kind = "long" if isinstance(values, tuple) else "double"
-    items = [_C_NUMBERS.get(text, text) for text in map(repr, np.ravel(values).tolist())] or ["0"]
-    return f"static const {kind} {name}[{len(items)}] = {{{_filled(items, 0)}}};"
+    """Row by row. C fills in trailing zeros by itself, and has no empty array."""
+    kind, flat = "long" if isinstance(values, tuple) else "double", np.ravel(values)
+    given = np.trim_zeros(flat, "b") if len(flat) > 8 else flat
+    items = [_C_NUMBERS.get(text, text) for text in map(repr, given.tolist())] or ["0"]
+    return f"static const {kind} {name}[{max(len(flat), 1)}] = {{{_filled(items, 0)}}};"
 
 
 def _numpy(values: Any, indent: int = 0) -> str:
