@@ -9,24 +9,24 @@ from freerun.core import Floats, Progress
 from freerun.methods.block_oriented.approximation import COARSE, FINE
 from freerun.methods.block_oriented.blurred import BlurredSquares
 from freerun.methods.block_oriented.candidate import Block, Candidate, Scored
-from freerun.methods.block_oriented.curves import Form, normalised, reshaped
+from freerun.methods.block_oriented.curves import STRAIGHT, Form, normalised, reshaped
 from freerun.methods.block_oriented.evidence import output_noise_bics, response_of
 from freerun.methods.block_oriented.likelihood import Likelihood
 from freerun.methods.block_oriented.objective import FINAL
 from freerun.methods.block_oriented.orders import best_form, best_orders
 from freerun.methods.block_oriented.plan import Plan
 from freerun.methods.block_oriented.record import Record
-from freerun.methods.block_oriented.search import ORDER_ROWS, Found, race
+from freerun.methods.block_oriented.search import ORDER_ROWS, Found
 from freerun.methods.block_oriented.squares import Squares
 from freerun.numerics.filters import ONE, filtered
 
 _RACE_ROWS, _CHOICE_ROWS = 6000, 12_000
 _RIVAL_SPLITS, _CHANGES = 4, 6
-_HEATS = ((8, 6), (3, 12), (2, 20))
+_HEATS = ((12, 6), (3, 12), (2, 20))
 _COLOURS = (0.0, 0.6, 0.9)  # w's correlation from one sample to the next
 _MEASURED_SHARES = (0.0, 0.1, 0.4, 0.8)  # of the errors' standard deviation
 _OTHER_LEVELS = (0.6, 1.5)
-_MISFITS = 2.5  # times what chance gives
+_FALSE_ALARMS, _ALLOWANCE = 1e-4, 1.3  # of the test of the mean output; for an uneven spread
 _TIE = 10  # in BIC
 _REPAIR_KNOTS = 19
 
@@ -52,11 +52,11 @@ class NoisyFit:
     found: Found | None  # None where the verdict is against process noise and may decide
     verdict: Verdict
     dither: float = 0.0  # the deviation of the noise that was added to the output
-    misfit: float = 0.0  # of the likelihood's expected output, as a multiple of what chance gives
+    misfit: float = 0.0  # of the likelihood's expected output, beside the most that chance gives
 
     @property
     def repaired(self) -> bool:
-        return self.misfit > _MISFITS
+        return self.misfit > 1
 
 
 def maximum_likelihood(plain: Found, plan: Plan, insist: bool, progress: Progress) -> NoisyFit:
@@ -81,7 +81,7 @@ def maximum_likelihood(plain: Found, plan: Plan, insist: bool, progress: Progres
                 return NoisyFit(None, verdict)
         misfit = _misfit(squares.on(part), best.candidate)
         attempts.append((misfit, dither, likelihood, best))
-        if misfit <= _MISFITS or np.exp(best.candidate.noise[1]) > 2 * COARSE * size:
+        if misfit <= 1 or np.exp(best.candidate.noise[1]) > 2 * COARSE * size:
             break
     _, dither, likelihood, best = min(attempts, key=lambda attempt: attempt[0])
     progress.report(0.7, "process noise: refining on all the data")
@@ -96,8 +96,11 @@ def expected_errors(squares: Squares, candidate: Candidate) -> BlurredSquares:
 
 
 def _misfit(squares: Squares, candidate: Candidate) -> float:
-    gain, chance = expected_errors(squares, candidate).chance_gain(candidate)
-    return gain / chance
+    from scipy.special import chdtri
+
+    blurred = expected_errors(squares, candidate)
+    (gain, chance), count = blurred.chance_gain(candidate), blurred.freedom(candidate).shape[1]
+    return gain / (chance * _ALLOWANCE * float(chdtri(count, _FALSE_ALARMS)) / count)
 
 
 def _repaired(found: Found, squares: Squares, plan: Plan) -> Found:
@@ -141,10 +144,22 @@ def _optimum(
     own = plain.best.candidate
     rivals = [] if plan.split or any(plan.known) else plan.starts(plain.splits[:_RIVAL_SPLITS])
     rivals = [r for r in rivals if not _same_first_block(r, own)]
-    shapes = [_with_noise(small, c, plan, size) for c in (own, *_minimum_phase(own), *rivals)]
-    others = [_at_level(shapes[0], factor) for factor in _OTHER_LEVELS]
+    shapes = [*_minimum_phase(own), *rivals]
+    # The least-squares curve says nothing of where only the noise takes x, and may be wild there.
+    if own.curve.is_straight:
+        shapes = [_straightened(shape, small.record) for shape in shapes]
+    else:
+        shapes.append(_straightened(own, small.record))
+    first = _with_noise(small, own, plan, size)
+    starts = [first, *(_at_level(first, factor) for factor in _OTHER_LEVELS)]
+    starts += [_with_noise(small, c, plan, size) for c in shapes]
     form = plan.forms.first(small.record.rows // 8, 9)
-    best = race(small, [_laid_out(small, start, form) for start in shapes + others], _HEATS)
+    for count, iterations in _HEATS:
+        best, *rest = sorted(
+            (small.refine(_laid_out(small, start, form), iterations) for start in starts[:count]),
+            key=lambda scored: scored.bic,
+        )
+        starts = [scored.candidate for scored in (best, *rest)]
     progress.report(0.4, "choosing the orders and the nonlinearity")
     middle = likelihood.on(likelihood.record.pilot(_CHOICE_ROWS))
     best = best_form(middle, middle.refine(_laid_out(middle, best.candidate, form), 15), plan.forms)
@@ -174,6 +189,11 @@ def _with_noise(likelihood: Likelihood, candidate: Candidate, plan: Plan, size: 
         noise = np.append(np.log([min(process, 20), measured]), np.arctanh(reflections))
         options.append(replace(candidate, noise=noise))
     return min(options, key=likelihood.loss)
+
+
+def _straightened(candidate: Candidate, record: Record) -> Candidate:
+    curve = reshaped(candidate.curve.function, candidate.inner(record), STRAIGHT)
+    return replace(candidate, curve=curve)
 
 
 def _at_level(candidate: Candidate, factor: float) -> Candidate:
