@@ -1,6 +1,7 @@
 """Starting Qt, with a message in place of its abort where it cannot start."""
 
 import ctypes
+import io
 import os
 import signal
 import sys
@@ -17,6 +18,17 @@ libxkbcommon-x11-0 libx11-xcb1 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libx
 libxcb-shape0 libxcb-sync1 libxcb-xfixes0
   Fedora, RHEL:    sudo dnf install mesa-libEGL mesa-libGL dbus-libs fontconfig libxkbcommon-x11 \
 xcb-util-cursor xcb-util-keysyms xcb-util-wm"""
+
+
+def prepare_streams() -> bool:
+    """Whether there is a console. Without one, as on Windows, libraries that print would fail."""
+    has_console = sys.stdout is not None
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    return has_console
 
 
 def application() -> "QApplication":
@@ -39,6 +51,7 @@ def application() -> "QApplication":
     app = QApplication(sys.argv[:1])
     qInstallMessageHandler(None)
     app.setApplicationName("Freerun")
+    app.setDesktopFileName("freerun")  # by which Wayland finds the icon
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's event loop would swallow Ctrl+C
     return app
 

@@ -1,6 +1,7 @@
 """Decorators for compiled loops. They release the GIL, so the window stays alive meanwhile."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -9,8 +10,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _compile(function: Function, *licences: str) -> Function:
-    options = {"nogil": True, "cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(function, fastmath=set(licences), **options))
+    jit = partial(
+        numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, fastmath=set(licences)
+    )
+    try:
+        return cast(Function, jit(function, cache=True))
+    except RuntimeError:  # both the package's folder and the user's cache are read-only
+        return cast(Function, jit(function))
 
 
 def compiled(function: Function) -> Function:

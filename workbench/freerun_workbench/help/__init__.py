@@ -1,0 +1,1 @@
+"""The Help menu and the manual, which needs no network."""
