@@ -1,0 +1,3 @@
+from freerun_workbench.launcher import main
+
+main()
