@@ -76,9 +76,12 @@ def residual_test(validation: Validation) -> ResidualTest:
             isinstance(model, Linear) and cross[reach, i, j] * np.sign(model.gain()[i, j]) < 0
         )
         early = range(first, min(delays[i, j], reach + 1))
+        late, used = range(1, reach + 1), range(0)
+        if isinstance(model, Forecasting):  # an error in its function is no sign of dynamics
+            late, used = range(reach + 1), range(model.delays[j], model.delays[j] + 1)
         if _explains(*signals, early, range(delays[i, j], reach + 1)):
             verdict, advice = "delay too long?", _EARLY.format(name)
-        elif independent and _explains(*signals, range(1, reach + 1), range(0)):
+        elif independent and _explains(*signals, late, used):
             verdict, advice = "dynamics missed", _MISSED.format(name)
         else:
             continue

@@ -33,8 +33,8 @@ class Forecasting(Protocol):
     """It has no state, so it runs through empty cells. NaN in its run is an undefined forecast."""
 
     @property
-    def memory(self) -> int:
-        """How many rows back a forecast looks."""
+    def delays(self) -> tuple[int, ...]:
+        """How many rows back each input is taken."""
 
     def forecast(self, u: ArrayLike) -> Forecast: ...
 

@@ -9,7 +9,7 @@ from freerun.numerics.gaussian_process import Covariance, weighted_sum
 from freerun.numerics.kernel_point import RULES, SHAPES, MapArrays
 from freerun.numerics.smoothing import Smoother, Window
 
-_FARTHEST = 1e6  # standard deviations; squares of more would drown the widths in rounding
+FARTHEST = 1e3  # standard deviations; squares of more would drown the widths in rounding
 
 
 class KernelMap(Value):
@@ -35,7 +35,7 @@ class KernelMap(Value):
 
     def predict(self, rows: Floats) -> Floats:
         """For finite rows, as (points, columns). NaN where no centre has any weight."""
-        rows = np.clip(rows, -_FARTHEST, _FARTHEST)
+        rows = np.clip(rows, -FARTHEST, FARTHEST)
         if self.rule == "sum":
             scaled = rows / self.widths, self.centres / self.widths
             return self.level + weighted_sum(*scaled, self.values, cast(Covariance, self.shape))

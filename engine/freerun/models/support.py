@@ -44,7 +44,7 @@ class Support(Value):
 
 def input_correlation(scaled: Floats) -> Floats:
     """From the rows in which both inputs of a pair are known, made positive definite."""
-    known, zeroed = np.isfinite(scaled) * 1.0, np.nan_to_num(scaled)
+    known, zeroed = np.isfinite(scaled) * 1.0, np.clip(np.nan_to_num(scaled), -5, 5)
     values, vectors = np.linalg.eigh(zeroed.T @ zeroed / (known.T @ known + 2))
     correlation: Floats = vectors * (np.maximum(values, 0) + _SHRINKAGE) @ vectors.T
     return correlation

@@ -10,7 +10,7 @@ from freerun.numerics.regressors import runs_of
 from freerun.scoring.split import Range, Span, Split
 from freerun.scoring.trial import Level, Start, Trial
 
-_FEWEST = 15  # distinct rows; of fewer, none can be spared
+_FEWEST = 15  # rows; of fewer, none can be spared
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,9 @@ def split_rows(
 def shuffled_positions(table: Floats, seed: int = 0) -> Integers:
     """A random place for each distinct row, whatever the order of the rows and their units."""
     distinct, which = np.unique(np.nan_to_num(table, nan=np.inf), return_inverse=True, axis=0)
-    return np.random.default_rng(seed).permutation(len(distinct))[which]
+    if len(distinct) < _FEWEST:  # a few levels, which repeat by design
+        which = which.argsort(kind="stable").argsort()
+    return np.random.default_rng(seed).permutation(which.max() + 1)[which]
 
 
 def _mask(data: Dataset, rows: Range | None) -> Mask:

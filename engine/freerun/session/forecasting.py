@@ -74,7 +74,7 @@ def forecast_table(
             column[:] = given.values[:, index]
     numbers = tuple(range(1, len(channels) + 1))
     alike = given.replace(channels=channels, columns=numbers, values=values, time_channel=None)
-    if not (setup.static or steps or model.memory):
+    if not (setup.static or steps or any(model.delays)):
         alike, setup = alike.without_time(), setup.replace(static=True, sample_time=None)
     setup = setup.replace(sources=(Source(recording=1),), steps=steps)
     raw = raw_experiments(setup, {1: new.replace(tables=(alike,))})

@@ -126,6 +126,24 @@ def test_pure_noise_gives_the_mean_even_if_rows_are_repeated(copies):
     assert min(entry.w for entry in fit.details[0].entries) > 0.9
 
 
+def test_a_few_huge_outputs_do_not_hide_the_skill():
+    u = np.random.default_rng(0).normal(size=(60, 2))
+    fit = fr.Kernel().fit(fr.Dataset(u=u, y=np.exp(2.5 * u[:, 0]), sample_time=None))
+    assert not fit.diagnostics
+
+
+def test_a_wild_input_value_spoils_only_its_own_row():
+    data = rows()
+    u = np.where(np.arange(len(data))[:, None] == 5, [-9999, 1], data.u)
+    assert fr.validate(fr.Kernel().fit(data.replace(u=u)).model, FRESH).rmse[0] < 0.06
+
+
+def test_a_design_with_few_levels_is_learnt_from_its_repeats():
+    u = np.random.default_rng(0).integers(0, 2, (60, 2))
+    fit = fr.Kernel().fit(fr.Dataset(u=u, y=u[:, 0] ^ u[:, 1], sample_time=None))
+    np.testing.assert_allclose(fit.model.simulate([[0, 1], [1, 1]]), [[1], [0]], atol=0.01)
+
+
 def test_unrelated_slow_signals_show_skill_only_if_time_is_ignored():
     table = lfilter([1], [1, -0.98], np.random.default_rng(0).normal(size=(300, 4)), axis=0)
     series = fr.Dataset(u=table[:, 1:], y=table[:, 0], sample_time=1.0)

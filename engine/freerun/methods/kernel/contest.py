@@ -12,6 +12,7 @@ from freerun.methods.kernel.sample import FOLDS, Sample
 _ENOUGH, _MOST_SCORED = 1500, 4000  # held-out rows: no further fold is run; of one fold
 _DECIDED = 400  # held-out rows that are enough to score the last entry left
 _BEATEN, _SKILFUL = 2.5, 2.0  # standard errors
+_WORTHWHILE = 0.97  # of the squared errors of the mean
 
 
 @dataclass
@@ -40,7 +41,10 @@ class Contest:
 
     def has_skill(self, entry: Entry) -> bool:
         """Whether an entry that ran to the end beats the mean by more than luck would."""
-        return _lead(entry, self.baseline, self.gap) > _SKILFUL
+        own, mean = entry.errors, self.baseline.errors
+        # A few large outputs make the squares too erratic to show even a plain lead.
+        leads = [_lead(entry, self.baseline, self.gap, power) for power in (1, 2)]
+        return bool(own @ own < _WORTHWHILE * (mean @ mean) and max(leads) > _SKILFUL)
 
 
 def choose(
@@ -74,9 +78,9 @@ def choose(
     return Contest(entries, baseline, best, rows, sample.gap)
 
 
-def _lead(one: Entry, other: Entry, gap: int) -> float:
-    """By how many standard errors `one` has the smaller squared errors, in batches of rows."""
-    gains = other.errors**2 - one.errors**2
+def _lead(one: Entry, other: Entry, gap: int, power: int = 2) -> float:
+    """By how many standard errors `one` has the smaller errors, in batches of rows."""
+    gains = np.abs(other.errors) ** power - np.abs(one.errors) ** power
     size = min(gap + 1, max(len(gains) // 10, 1))
     batches = np.add.reduceat(gains, np.arange(0, len(gains), size))
     if len(batches) < 4:

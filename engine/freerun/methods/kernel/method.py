@@ -11,9 +11,11 @@ from freerun.methods.kernel.output import FEWEST_ROWS, OutputFit, fit_output
 from freerun.methods.kernel.sample import Sample
 from freerun.methods.survey import survey_rows
 from freerun.models.kernel import KernelModel, delayed, has_inputs
+from freerun.models.kernel_map import FARTHEST
 from freerun.models.support import filled, input_correlation
 
 _LONGEST_DELAY = 100
+_WILD = 3
 _SHORT = {"average": "NW", "plane": "local linear", "sum": "GP"}
 
 
@@ -42,7 +44,7 @@ class Kernel(KernelOptions):
     def _fit(self, data: Dataset, progress: Progress) -> Fit:
         offsets, scales = (np.split(each, [len(data.inputs)]) for each in _moments(data))
         u, y = ((s - o) / c for s, o, c in zip((data.u, data.y), offsets, scales, strict=True))
-        u[np.isinf(u)] = np.nan
+        u = np.clip(np.where(np.isinf(u), np.nan, u), -FARTHEST, FARTHEST)
         delays = self._delays(data, u, y, progress.part(0, 0.05))
         x = np.concatenate([delayed(u[rows], delays) for rows in data.rows])
         for rows in data.rows:
@@ -137,6 +139,11 @@ def _moments(data: Dataset) -> tuple[Floats, Floats]:
                 f"Input '{channel.name}' is constant in the estimation data, so its effect cannot "
                 "be learnt. Leave it out."
             )
+    for j, column in enumerate(data.u.T):
+        low, middle, high = np.quantile(column[np.isfinite(column)], (0.05, 0.5, 0.95))
+        # A wild value, such as a logger's -9999, would squeeze all the others into one point.
+        if 0 < _WILD * (high - low) < found.spread[j]:
+            found.mean[j], found.spread[j] = middle, (high - low) / 3.3
     return found.mean, found.spread
 
 
