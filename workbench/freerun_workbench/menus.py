@@ -13,6 +13,7 @@ from freerun.search.auto import Auto
 from freerun.session.document import Session
 from freerun.session.examples import examples
 from freerun_workbench.exporting.menu import ExportMenu
+from freerun_workbench.help.showing import show_about, show_manual
 from freerun_workbench.panels.score_table import COLUMNS
 from freerun_workbench.theme import CHOICES, current_theme
 from freerun_workbench.widgets.text import menu_text
@@ -51,6 +52,7 @@ class Menus(QObject):
         self.actions |= {"Export": QAction("Export", self), **self.export.entries}
         self.actions["Export"].setMenu(self.export)
         self._view_menu(bar.addMenu("&View"))
+        self._help_menu(bar.addMenu("&Help"))
         self._tool_bar()
         self._document.changed.connect(self._enable)
         self._bench.importer.changed.connect(self._enable)
@@ -177,6 +179,10 @@ class Menus(QObject):
             action.setCheckable(True)
             action.setChecked(choice == window.theme)
             group.addAction(action)
+
+    def _help_menu(self, menu: QMenu) -> None:
+        self._add(menu, "&Manual", partial(show_manual, self._window), "F1")
+        self._add(menu, "&About Freerun", partial(show_about, self._window))
 
     def _tool_bar(self) -> None:
         bar = self._window.addToolBar("Tools")

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import signal
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from freerun.core import FreerunError, Progress
 from freerun.studies.study import Outcome, Study
 
-MAX_WORKERS = 512
+MAX_WORKERS = 61 if sys.platform == "win32" else 512  # Windows can wait for no more
 _BATCH_SECONDS = 0.25
 _WORTH_WORKERS = 3.0  # seconds of work left; starting the workers takes about one
 _TOO_SLOW_TO_REPEAT = 10.0  # seconds; longer than any compiling
@@ -110,7 +111,7 @@ def cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise FreerunError("A cluster needs Dask: pip install 'freerun[dask]'.") from None
+        raise FreerunError("A cluster needs Dask: pip install distributed") from None
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:

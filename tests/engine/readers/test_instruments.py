@@ -161,7 +161,7 @@ def test_mdf_conversions_and_invalid_samples(tmp_path):
 def test_mdf_without_its_extra(tmp_path, monkeypatch):
     save_mdf(path := tmp_path / "rig.mf4")
     monkeypatch.setitem(sys.modules, "asammdf", None)
-    with pytest.raises(FreerunError, match=r"pip install .freerun\[mdf\]"):
+    with pytest.raises(FreerunError, match="pip install asammdf"):
         read(path)
 
 

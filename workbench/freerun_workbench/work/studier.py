@@ -26,6 +26,7 @@ class Studier(QObject):
         self._tally: Tally | None = None
         self._job: Job | None = None
         self.live: Results | None = None  # of the study that runs
+        self.workers: int | None = None  # None is one for each core
         self._timer = QTimer(self, interval=_LOOK_MS)
         self._timer.timeout.connect(self._look)
         runner.changed.connect(self._notice_end)
@@ -47,7 +48,7 @@ class Studier(QObject):
         kept = self.results_of(study).extended(study.runs)
         self.live = kept.replace(study=study.replace(runs=kept.study.runs))
         tally = Tally(self.live)
-        work = partial(_run, tally)
+        work = partial(_run, tally, self.workers)
         self._job = self._runner.submit(
             "studying", study.title, work, lambda _: None, self.failed.emit
         )
@@ -88,6 +89,6 @@ class Studier(QObject):
         self.stop()
 
 
-def _run(tally: Tally, progress: Progress) -> None:
-    with workers() as pool:
+def _run(tally: Tally, count: int | None, progress: Progress) -> None:
+    with workers(count) as pool:
         tally.run(progress, pool)

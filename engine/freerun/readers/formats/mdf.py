@@ -30,7 +30,7 @@ def signals(path: Path, job: Job) -> Iterator[Signal]:
         from asammdf import MDF
     except ImportError:
         raise FreerunError(
-            'It is an MDF file, which needs an extra: pip install "freerun[mdf]"'
+            "It is an MDF file, which needs a library: pip install asammdf"
         ) from None
 
     with path.open("rb") as stream, logs_as_notes(job, [logging.getLogger("asammdf")]):
