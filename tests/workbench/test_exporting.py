@@ -43,7 +43,7 @@ def test_plots_and_tables(ready, tmp_path):
     svg = through_dialog(ready, "Plot as SVG", tmp_path / "plot.svg")
     texts = set(ElementTree.parse(svg).getroot().itertext())
     assert ({"ARX 2/2/1", "1000"} <= texts, "900" in texts) == (True, False)  # as zoomed
-    ready.act("Copy view's numbers")
+    ready.act("Copy numbers in view")
     ready.settle()
     headings, *lines = QApplication.clipboard().text().splitlines()
     assert headings == "Time (samples)\tcolumn 2, measured\tcolumn 2, ARX 2/2/1"

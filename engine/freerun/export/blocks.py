@@ -139,16 +139,17 @@ class Kernel(Block):
     values: Array
     widths: Array
     level: float
-    ridge: float
+    ridge: Array  # for each input
     widening: float  # an empty box grows to this many times the nearest distance; 0 for never
     scale: float  # of the result
 
 
 class Stack(Block):
-    """Static maps of the same inputs, with their outputs one after another."""
+    """The sum of static maps of the same inputs. Each adds to the outputs from its place on."""
 
     kind = "stack"
 
+    places: tuple[int, ...]
     maps: tuple[Block, ...]
 
 

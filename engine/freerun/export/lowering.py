@@ -116,25 +116,29 @@ def _kernel(model: KernelModel, start: RunStart) -> tuple[Diagram, int]:
     before = model.scaled(np.tile(centre, (model.memory + 1, 1)), start.rest_at or centre)
     terms = [(j, j, delay, 1 / model.input_scale[j]) for j, delay in enumerate(model.delays)]
     scaling = DifferenceEquation.of("delays and scales", count, terms, list(before.T))
-    maps = [
-        kernel_block(found, scale, f"the map for output {number}")
-        for number, (found, scale) in enumerate(zip(model.maps, model.output_scale, strict=True), 1)
-    ]
-    stack = Stack(title="all outputs", inputs=count, outputs=len(maps), maps=maps)
+    maps = kernel_blocks(model.maps, np.ones(count), model.output_scale)
+    places = range(len(maps))
+    stack = Stack(title="all outputs", inputs=count, outputs=len(maps), places=places, maps=maps)
     diagram = _chain(centre, model.output_offset, [scaling], start)[0]
     return diagram.replace(blocks=(*diagram.blocks, stack if len(maps) > 1 else maps[0])), 0
 
 
-def kernel_block(found: KernelMap, scale: float, title: str) -> Kernel:
-    names = ("rule", "shape", "centres", "values", "widths", "level", "ridge")
-    return Kernel(
-        title=title,
-        inputs=len(found.widths),
-        outputs=1,
-        widening=WIDENING * found.widen,
-        scale=scale,
-        **{name: getattr(found, name) for name in names},
-    )
+def kernel_blocks(maps: Sequence[KernelMap], input_scale: Floats, scales: Floats) -> list[Kernel]:
+    """For maps that take and give signals over these scales."""
+    return [
+        Kernel(
+            title=f"the kernel map for output {number}",
+            inputs=len(input_scale),
+            outputs=1,
+            centres=found.centres * input_scale,
+            widths=found.widths * input_scale,
+            ridge=found.ridge * input_scale**2,
+            widening=WIDENING * found.widen,
+            scale=scale,
+            **{name: getattr(found, name) for name in ("rule", "shape", "values", "level")},
+        )
+        for number, (found, scale) in enumerate(zip(maps, scales, strict=True), 1)
+    ]
 
 
 def _chain(

@@ -5,9 +5,10 @@ from functools import singledispatch
 import numpy as np
 
 from freerun.core import FreerunError
-from freerun.export.blocks import Block, Diagram, Lagged, Products
-from freerun.export.lowering import lower
+from freerun.export.blocks import Block, Diagram, Lagged, Products, Stack
+from freerun.export.lowering import kernel_blocks, lower
 from freerun.export.run_start import RunStart
+from freerun.models.kernel_narx import KernelNARXModel
 from freerun.models.lagged import LaggedModel
 from freerun.models.narx import NARXModel
 
@@ -69,3 +70,16 @@ def _polynomial(model: NARXModel, member: int) -> Block:
         degree=degree,
         factors=factors.ravel().tolist(),
     )
+
+
+@_map.register
+def _kernels(model: KernelNARXModel, member: int) -> Block:
+    rows, factors = np.nonzero(model.slopes)
+    sizes = {"inputs": len(model.regressors), "outputs": len(model.outputs)}
+    terms = {"rows": rows.tolist(), "factors": factors.tolist(), "degree": 1}
+    linear = Products(
+        title="the linear part", **sizes, **terms, weights=model.slopes[rows, factors]
+    )
+    spreads = model.spread[[signal for signal, _ in model.regressors]]
+    bends = kernel_blocks(model.maps, spreads, model.spread[len(model.inputs) :])
+    return Stack(title="their sum", **sizes, places=[0, *range(len(bends))], maps=[linear, *bends])

@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 Ranges = Sequence[tuple[Interval, Interval]]
 """The x and y to show in each plot. On a log axis, x is the logarithm."""
 MAX_PLOTS = 144
-_WIDTH, _DPI, _PIXELS, _MOST_DOTS = 9.0, 200, 1500, 3000
+_WIDTH, _DPI, _MOST_DOTS = 9.0, 200, 3000
+_MOST_SHAPES = 400  # more points than this become an image inside an SVG, which is smaller
 _MUTED, _FAINT = "#5d6878", "#e6e9ee"
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a $ in a name is a dollar
@@ -159,6 +160,8 @@ def _draw(
     is_model = isinstance(mark.colour, int)
     colour = MODELS[int(mark.colour) % len(MODELS)] if is_model else ROLES[str(mark.colour)]
 
+    pixels = int(axes.bbox.width * 1.5)
+
     def across(values: Floats) -> Floats:
         return 10**values if log else values
 
@@ -169,7 +172,7 @@ def _draw(
 
     match mark:
         case Line():
-            xs, ys = curves[0].within(*x, _PIXELS)
+            xs, ys = curves[0].within(*x, pixels)
             known = np.pad(np.isfinite(ys), 1)
             alone = known[1:-1] & ~known[2:] & ~known[:-2]  # no segment shows these
             if alone.any():
@@ -179,12 +182,12 @@ def _draw(
                 near(ys),
                 "--" if mark.dashed else "-",
                 color=colour,
-                linewidth=1.2 if is_model and not mark.dashed and len(xs) < _PIXELS else 0.7,
+                linewidth=1.2 if is_model and not mark.dashed and len(xs) < pixels else 0.7,
                 drawstyle="steps-post" if mark.held else "default",
             )[0]
         case Band():
-            xs, low, _ = curves[0].envelope(*x, _PIXELS)
-            high = curves[1].envelope(*x, _PIXELS)[2]
+            xs, low, _ = curves[0].envelope(*x, pixels)
+            high = curves[1].envelope(*x, pixels)[2]
             return axes.fill_between(across(xs), near(low), near(high), fc=(colour, 0.22), lw=0)
         case Bars():
             return axes.fill(across(curves[0].x), curves[0].y, fc=(colour, 0.2), ec=colour)[0]
@@ -196,7 +199,8 @@ def _draw(
                 "ring": {"marker": "o", "ms": 6, "mew": 1.4, "mfc": "none"},
             }
             points = mark.x[::step], near(mark.y[::step])
-            return axes.plot(*points, ls="", color=colour, **looks[mark.symbol])[0]
+            look = looks[mark.symbol] | {"rasterized": len(mark.x) > _MOST_SHAPES}
+            return axes.plot(*points, ls="", color=colour, **look)[0]
         case Region():
             shade = colour, 0.22 if mark.colour == "guide" else 0.09
             return axes.axvspan(mark.start, mark.stop, fc=shade, lw=0)

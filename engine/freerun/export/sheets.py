@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from freerun.analysis.charts.description import Band, Bars, Chart, Line, Plot, Points
+from freerun.analysis.charts.description import Band, Bars, Chart, Colour, Line, Plot, Points
 from freerun.analysis.details.presenter import Cell, TextTable
 from freerun.analysis.validation import Validation
 from freerun.core import Floats, FreerunError
@@ -35,9 +35,9 @@ def as_pasted(content: Columns | Sequence[TextTable]) -> str:
 def chart_columns(chart: Chart) -> Columns:
     """Every value of every curve. Each x stands before the curves that share it."""
     columns: Columns = []
-    latest = None
+    latest, names = None, {mark.colour: mark.label for mark in chart.legend[::-1]}
     for plot in (p for column in zip_longest(*chart.rows) for p in column if p):
-        for x, curves in _curves(plot):
+        for x, curves in _curves(plot, names):
             if latest is None or latest[0] != plot.x.label or not np.array_equal(latest[1], x):
                 columns.append(latest := (plot.x.label, x))
             for words, y in curves:
@@ -57,11 +57,13 @@ def run_columns(validation: Validation) -> Columns:
     return columns
 
 
-def _curves(plot: Plot) -> Iterable[tuple[Floats, list[tuple[tuple[str, ...], Floats]]]]:
+def _curves(
+    plot: Plot, names: dict[Colour, str]
+) -> Iterable[tuple[Floats, list[tuple[tuple[str, ...], Floats]]]]:
     for mark in plot.marks:
         # A mark with no label of its own goes under that of its colour.
-        alike = (m.label for m in plot.marks if m.colour == mark.colour and m.label)
-        name = mark.label or next(alike, "")
+        alike, shape = names.get(mark.colour, ""), type(mark).__name__.lower()
+        name = mark.label or (alike and f"{alike} ({shape})")
         match mark:
             case Line() | Points():
                 yield mark.x, [((name,), mark.y)]

@@ -13,6 +13,7 @@ import freerun as fr
 from exported import AWKWARD, assert_same, compile_c, needs_compiler, run_c, run_python
 from freerun.export.saved import saved_model
 from freerun.models.kernel_map import KernelMap
+from freerun.models.kernel_narx import KernelNARXModel
 from freerun.models.wiener_hammerstein import WienerHammersteinModel
 from freerun.registry import METHODS
 from plants import coupled, record, step_test
@@ -84,6 +85,19 @@ def blocks():
     return model.resting_at(2.0)
 
 
+def kernel_narx():
+    model, random = fr.NARX().fit(TWO[:200]).model, np.random.default_rng(0)
+    shared = {k: v for k, v in model.fields().items() if k not in ("powers", "coefficients")}
+    points = {"centres": random.normal(size=(30, 3)), "values": random.normal(size=30)}
+    bend = KernelMap(rule="plane", shape="gaussian", **points, widths=[1, 2, 1], level=0, ridge=0.3)
+    return KernelNARXModel(
+        **shared | {"regressors": [(0, 0), (2, 1), (3, 2)]},
+        slopes=[[1, 0.5, 0], [0, 0.1, -0.4]],
+        maps=[bend, bend.replace(rule="sum", shape="matern")],
+        spread=[2, 1, 3, 0.5],
+    )
+
+
 MODELS = {
     "oe": (lambda: fr.OE(nb=2, nf=2, nk=3).fit(DATA).model, DATA),
     "delayed states": (lambda: fr.StateSpace(order=2).fit(TWO).model.replace(delays=(0, 4)), TWO),
@@ -92,6 +106,7 @@ MODELS = {
     "pairs": (pairs, TWO),
     "blocks": (blocks, BENT),
     "narx": (lambda: fr.NARX().fit(BENT).model, BENT),
+    "kernel narx": (kernel_narx, TWO),
 }
 
 
@@ -110,7 +125,7 @@ def test_starts_and_structures(name, start, tmp_path):
     validation = started(name, start)
     reach = max(lag for _, lag in getattr(validation.model, "regressors", [(0, 0)]))
     check(validation, tmp_path, (reach, 150) if start == "warm-up" else None)
-    if name in ("blocks", "narx"):
+    if name in ("blocks", "narx", "kernel narx"):
         with pytest.raises(fr.FreerunError, match="is linear, and this model is not"):
             fr.to_scipy(validation)
     else:

@@ -50,7 +50,7 @@ def test_curves_share_their_x():
     marks = Line(x, y, colour=0, label="run"), Band(x[:2], y[:2], y[:2] + 1, colour=0)
     text = as_pasted(chart_columns(Chart(((Plot(Axis("-t"), Axis("y"), marks),),))))
     assert [line.split("\t") for line in text.splitlines()] == [
-        ["'-t", "y, run", "'-t", "y, run, low", "y, run, high"],
+        ["'-t", "y, run", "'-t", "y, run (band), low", "y, run (band), high"],
         ["0.0", "1.5", "0.0", "1.5", "2.5"],
         ["1.0", "", "1.0", "", ""],
         ["2.0", "-2.0", "", "", ""],

@@ -46,10 +46,10 @@ class ExportMenu(QMenu):
             self._add("Plot as S&VG…", partial(self._save_plot, "svg"), self._has_plot),
             self._add("&Copy plot", self._copy_plot, self._has_plot, "Ctrl+Shift+C"),
         ]
-        of_view = self._add_numbers("view's numbers", self._of_view, self._has_numbers)
+        of_view = self._add_numbers("numbers in view", self._of_view, self._has_numbers)
         self.addSeparator()
         of_table = self._add_numbers("table of models", self._of_models, self._has_model)
-        of_details = self._add_numbers("model's tables", self._of_details, self._has_model)
+        of_details = self._add_numbers("model details", self._of_details, self._has_model)
         self.addSeparator()
         applier = Applier(bench, prompts)
         self._add("Apply the model to &another recording…", applier.ask_recording, self._has_model)
@@ -155,7 +155,7 @@ class ExportMenu(QMenu):
         self._ask(chosen.title, _ENDINGS.get(name, "model"), chosen.suffix, write)
 
     def _save(self, what: str, numbers: Numbers) -> None:
-        ending = self._tabs.current.title if "view" in what else what.replace("'s", "")
+        ending = self._tabs.current.title if "view" in what else what
         self._ask(
             "CSV", ending, ".csv", lambda path, _: write_files({path: as_csv(numbers())}, True)
         )

@@ -9,7 +9,7 @@ from freerun.session.workflow import Result
 from freerun_workbench.theme import current_theme
 from freerun_workbench.widgets.text import as_html
 
-_MOST_ROWS = 200
+_MOST_ROWS, _LONGEST_NUMBER = 200, 13
 
 
 def details_html(label: str, result: Result, stale: bool) -> str:
@@ -42,13 +42,15 @@ def _paragraph(text: str, colour: str) -> str:
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    def line(cells: Sequence[str], colour: str, spaces: str = "pre") -> str:
-        style = f"color: {colour}; padding-right: 10px; white-space: {spaces}"
-        return "".join(
-            f'<td align="{"right" if i else "left"}" style="{style}">{as_html(cell)}</td>'
-            for i, cell in enumerate(cells)
-        )
+    def cell(text: str, is_first: bool, colour: str, wraps: bool) -> str:
+        style = f"color: {colour}; padding-right: 8px; white-space: {'normal' if wraps else 'pre'}"
+        return f'<td align="{"left" if is_first else "right"}" style="{style}">{as_html(text)}</td>'
 
     theme = current_theme()
-    lines = [line(header, theme.muted, "normal"), *(line(row, theme.text) for row in rows)]
-    return f'<table style="margin: 4px 0">{"".join(f"<tr>{each}</tr>" for each in lines)}</table>'
+    lines = [[cell(text, not i, theme.muted, True) for i, text in enumerate(header)]]
+    lines += [
+        [cell(text, not i, theme.text, len(text) > _LONGEST_NUMBER) for i, text in enumerate(row)]
+        for row in rows
+    ]
+    body = "".join(f"<tr>{''.join(line)}</tr>" for line in lines)
+    return f'<table style="margin: 4px 0">{body}</table>'
