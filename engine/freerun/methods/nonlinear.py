@@ -25,10 +25,10 @@ class NonlinearMethod(Method):
 
     def fit(self, data: Dataset | Sequence[Dataset], progress: Progress | None = None) -> Fit:
         fit = super().fit(data, progress)
-        return fit if self.linearise_at is None else _linearised(fit, self.linearise_at)
+        return fit if self.linearise_at is None else _linearised(fit, self.label, self.linearise_at)
 
 
-def _linearised(fit: Fit, at: float | tuple[float, ...]) -> Fit:
+def _linearised(fit: Fit, name: str, at: float | tuple[float, ...]) -> Fit:
     level = input_level(fit.model, at)
     assert isinstance(fit.model, Nonlinear)
     model = fit.model.linearise(level)
@@ -46,7 +46,7 @@ def _linearised(fit: Fit, at: float | tuple[float, ...]) -> Fit:
         found.append(Diagnostic(name="extrapolates", message=message))
     return fit.replace(
         model=model,
-        label=f"{fit.label} at {', '.join(f'{x:.4g}' for x in level)}",
+        label=f"{name} linearised at {', '.join(f'{x:.4g}' for x in level)}",
         names=names,
         arrays=arrays,
         places=places,

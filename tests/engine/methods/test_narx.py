@@ -195,7 +195,7 @@ def test_feedback_is_named_and_does_not_bias_the_gain():
 @pytest.mark.parametrize("kind", ["gaussian-process", "local-linear", "nadaraya-watson"])
 def test_kernel_maps(kind, tmp_path):
     data, fresh = record(soft, 450, noise=0.01), record(soft, 300, seed=1)
-    session = fr.Session().with_data(data).with_fit(fr.NARX(map=kind))
+    session = fr.Session().with_data(data).with_fit(fr.NARX(mapping=kind))
     fit = session.result().fit
     assert error(fit, fresh) < 0.3 * error(fr.ARX(na=2, nb=2).fit(data), fresh)
     # The compiled free run and the prediction evaluate the map by different code.
@@ -231,7 +231,7 @@ def test_refits_keep_the_terms():
         ({"terms": ("u(t-1)", "y(t)")}, "present output"),
         ({"terms": "u(t-5000)"}, "Too few samples"),
         ({"terms": "u(t-1)", "degree": 2}, "degree cannot apply"),
-        ({"map": "local-linear", "degree": 2}, "Only map='polynomial'"),
+        ({"mapping": "local-linear", "degree": 2}, "Only mapping='polynomial'"),
         ({"na": 30, "nb": 30, "degree": 5}, "candidate terms"),
         ({"na": 0, "nb": 0}, "nothing to fit"),
         ({"nk": (1, 2)}, "nk has 2 values"),
@@ -242,3 +242,10 @@ def test_refits_keep_the_terms():
 def test_bad_options_get_a_message(options, message):
     with pytest.raises(fr.FreerunError, match=message):
         fr.NARX(**options).fit(record(bilinear, 300))
+
+
+def test_a_smooth_input_gets_no_huge_opposing_weights():
+    step = np.repeat([2.5, 3.0], 300)
+    for seed in range(4):
+        run = fr.NARX().fit(tanks(seed)).model.simulate(step, rest_at=2.5)
+        assert np.abs(np.diff(run[:, 0])).max() < np.ptp(run[[0, -1]])

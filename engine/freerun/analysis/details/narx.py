@@ -44,7 +44,7 @@ def _marks(found: Contenders, colour: int) -> Iterator[Mark]:
     shown, refined = found.errors < _WORST_SHOWN, np.array(found.refined)
     linear, heights = np.array(found.degrees) == 1, 20 * np.log10(found.errors)
     for which, symbol, role, label in (
-        (linear & ~refined, "dot", "guide", "linear"),
+        (linear & ~refined, "dot", "validation", "linear"),
         (~linear & ~refined, "dot", "measured", "nonlinear"),
         (refined, "ring", "measured", "refined"),
     ):

@@ -153,7 +153,7 @@ def _fitted(
     folds: list[int],
     progress: Progress,
 ) -> _Maps:
-    (regressor, most), columns = _REGRESSORS[options.map], np.array(variables, np.int64)
+    (regressor, most), columns = _REGRESSORS[options.mapping], np.array(variables, np.int64)
     x, y = np.hsplit(_table(record, columns, folds, most), [len(columns)])
     slopes, maps = [], []
     for target in y.T:

@@ -48,7 +48,7 @@ class NARX(NARXOptions):
         else:
             record = record.about_zero() if self.origin == "zero" else record
             families = Families.of(self, record, delays, bool(feedback))
-            if self.map == "polynomial":
+            if self.mapping == "polynomial":
                 search.explore(families)
                 fit = self._conclude(search)
             else:
@@ -71,9 +71,16 @@ class NARX(NARXOptions):
     def _conclude(self, search: Search) -> Fit:
         members, score = search.conclude()
         search.progress.report(0.9, "fitting all the data")
-        return polynomial_fit(
-            self, members, (_contenders(search, members, score),), search.progress
+        contenders = _contenders(search, members, score)
+        fit = polynomial_fit(self, members, (contenders,), search.progress)
+        if not search.predicting or members[0].stays_finite():
+            return fit
+        message = (
+            "This model was chosen for prediction, and its free run diverges on the estimation "
+            "data. If the plant is stable on its own, set focus to simulation."
         )
+        unstable = Diagnostic(name="unstable", message=message)
+        return fit.replace(diagnostics=(*fit.diagnostics, unstable))
 
     def _fit_terms(self, record: Record, given: list[Equations], search: Search) -> Fit:
         terms = all_terms(sum(given, ()))

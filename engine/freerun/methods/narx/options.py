@@ -23,7 +23,7 @@ class NARXOptions(NonlinearMethod):
     degree: Annotated[int, Field(ge=1, le=MAX_DEGREE)] | None = Field(
         default=None, description="The most factors in a term"
     )
-    map: Literal["polynomial", "gaussian-process", "local-linear", "nadaraya-watson"] = Field(
+    mapping: Literal["polynomial", "gaussian-process", "local-linear", "nadaraya-watson"] = Field(
         default="polynomial", description="The function of the past signals"
     )
     nonlinear_lags: _Lags = Field(
@@ -88,16 +88,16 @@ class NARXOptions(NonlinearMethod):
         shape = "degree", "nonlinear_lags", "max_terms"
         if self.terms is not None and (idle := given("na", "nb", "nk", *shape)):
             raise FreerunError(f"terms fixes the equation, so {idle} cannot apply. Drop one side.")
-        if self.map != "polynomial" and (idle := given(*shape, "terms", "origin", "refine")):
-            raise FreerunError(f"Only map='polynomial' takes {idle}.")
+        if self.mapping != "polynomial" and (idle := given(*shape, "terms", "origin", "refine")):
+            raise FreerunError(f"Only mapping='polynomial' takes {idle}.")
         if self.saturation == "off" and (idle := given("output_low", "output_high")):
             raise FreerunError(f"saturation='off' has no limits, so {idle} cannot apply.")
         return self
 
     @property
     def label(self) -> str:
-        return "NARX" if self.map == "polynomial" else "Kernel NARX"
+        return "NARX" if self.mapping == "polynomial" else "Kernel NARX"
 
     @property
     def equation(self) -> str:
-        return "y(t) = f(y(t − 1), …, y(t − na), u(t − nk), …) + e(t)"
+        return "y(t) = f(y(t−1), …, u(t−nk), …) + e(t)"

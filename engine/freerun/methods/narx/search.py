@@ -94,7 +94,7 @@ class Search:
             likelier = False
             # A free run as good as a prediction is the mark of noise on the output alone.
             if not self.options.terms and rival.free_run.error < (1 + PLAIN) * pick.one_step.error:
-                rival = self._pruned(rival)
+                rival = self._lowest_order(self._pruned(rival), refined)
                 likelier = self._cost(rival)[0] < self._cost(pick)[0] - 1
             gains = rival.free_run.error < plain.free_run.error and not settled
             if self.options.refine or likelier or gains or not plain.free_run.ties_with(best, 4.0):
@@ -158,6 +158,15 @@ class Search:
         if self._shifts(best):
             best = self._sparser(best, prune(best.record.about_zero(), expanded(best.equations)))
         return best
+
+    def _lowest_order(self, candidate: Candidate, field: Sequence[Candidate]) -> Candidate:
+        """On slow data y(t-2) serves as well as y(t-1), but it brings a false pole."""
+        for each in field:
+            if each.size == candidate.size and each.order < candidate.order:
+                each = pruned_by_free_run(each, self.price, self.progress)
+                if self._cost(each)[0] < self._cost(candidate)[0] + self.price:
+                    candidate = each
+        return candidate
 
     def _finalists(self, pick: Candidate) -> list[Candidate]:
         """The pick, the best of the best families, and a few smaller ones.

@@ -11,6 +11,8 @@ from freerun.core import Floats
 from freerun.numerics.least_squares import floored_cholesky
 
 _NEW = 1e-10  # of a term's energy, that the chosen ones must leave unexplained
+_VAGUE = 0.3  # the largest standard error of a weight, where the term is as large as the target
+_LEEWAY = 10
 _EXACT = 1e-11  # of the target's energy
 _SIMPLER = 1e-7  # settles ties, such as u and u³ for a binary input, for the earlier column
 _PATIENCE, _ROUNDS, _STEP = 3, 3, 3.0
@@ -28,7 +30,7 @@ def ladder(gram: Floats, rows: int, most: int, kept: Sequence[int]) -> Iterator[
     for _ in range(_ROUNDS):
         generous = forward(gram, chosen, most, rows, price / 3)[0]
         pruned = prune(gram, generous, rows, price, kept)
-        before, chosen = chosen, prune(gram, exchange(gram, pruned, kept), rows, price, kept)
+        before, chosen = chosen, prune(gram, exchange(gram, pruned, rows, kept), rows, price, kept)
         if chosen == before:
             break
     yield prune(gram, generous, rows, price / 3, kept)
@@ -45,7 +47,7 @@ def unit_diagonal(gram: Floats) -> Floats:
 
 
 def forward(
-    gram: Floats, start: Sequence[int], most: int, rows: int = 1, price: float = 0.0
+    gram: Floats, start: Sequence[int], most: int, rows: float = 1e30, price: float = 0.0
 ) -> tuple[list[int], list[float]]:
     """The columns in the order taken, and the share of the target that each one explains."""
     count = len(gram) - 1
@@ -58,7 +60,8 @@ def forward(
         if k < len(start):
             best = start[k]
         else:
-            gains = overlap[:-1] ** 2 / np.maximum(left[:-1], _NEW) * favour * (left[:-1] > _NEW)
+            gains = overlap[:-1] ** 2 / left[:-1].clip(_NEW) * favour
+            gains *= left[:-1] > _least_new(left[-1], rows)
             best = int(gains.argmax())
             # Two terms may help only together, so a few weak ones are taken on trust.
             misses = 0 if rows * gains[best] > price * left[-1] else misses + 1
@@ -73,6 +76,11 @@ def forward(
     return chosen, shares
 
 
+def _least_new(loss: float, rows: float) -> float:
+    """Or the lags of a smooth input would fit slow noise, with huge opposing weights."""
+    return max(_NEW, loss / rows / _VAGUE**2)
+
+
 def prune(
     gram: Floats, chosen: Sequence[int], rows: int, price: float, kept: Sequence[int] = ()
 ) -> list[int]:
@@ -82,8 +90,10 @@ def prune(
     inside, fixed = np.ones(len(columns), bool), (columns[:, None] == np.array(kept)).any(axis=1)
     for _ in columns[1:]:
         costs = np.where(inside & ~fixed, weights**2 / np.maximum(inverse.diagonal(), 0.5), np.inf)
-        worst = costs.argmin()
-        if rows * np.log1p(costs[worst] / loss) >= price:
+        # Later terms can leave an early one next to nothing of its own.
+        vague = np.isfinite(costs) & (inverse.diagonal() * _least_new(loss, rows) > _LEEWAY)
+        worst = np.where(vague, costs, np.inf).argmin() if vague.any() else costs.argmin()
+        if not vague.any() and rows * np.log1p(costs[worst] / loss) >= price:
             break
         share = inverse[worst] / inverse[worst, worst]
         weights -= share * weights[worst]
@@ -92,7 +102,7 @@ def prune(
     return list(columns[inside].tolist())
 
 
-def exchange(gram: Floats, chosen: Sequence[int], kept: Sequence[int]) -> list[int]:
+def exchange(gram: Floats, chosen: Sequence[int], rows: int, kept: Sequence[int]) -> list[int]:
     """Swap a column for one outside while that lowers the loss: an early choice may be a proxy."""
     columns = np.array(chosen)
     for _ in chosen:
@@ -103,7 +113,8 @@ def exchange(gram: Floats, chosen: Sequence[int], kept: Sequence[int]) -> list[i
         # What every column has left, and shares with the target, once each chosen one is gone.
         sizes = inverse.diagonal()[:, None]
         lefts, overlaps = left + mixes**2 / sizes, overlap + mixes * weights[:, None] / sizes
-        gains = overlaps**2 / lefts.clip(_NEW) * (lefts > _NEW) - weights[:, None] ** 2 / sizes
+        gains = overlaps**2 / lefts.clip(_NEW) * (lefts > _least_new(loss, rows))
+        gains -= weights[:, None] ** 2 / sizes
         gains[:, columns] = gains[np.isin(columns, kept)] = 0
         out, into = np.unravel_index(gains.argmax(), gains.shape)
         if gains[out, into] < 1e-4 * loss + _EXACT:
