@@ -6,14 +6,16 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
-from freerun_workbench.startup import application
+from freerun_workbench.startup import application, prepare_streams
 
 # Each call from Qt into Python waits this long for a busy job to let go of the GIL.
 SWITCH_SECONDS = 0.0005
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    has_console = prepare_streams()
     multiprocessing.freeze_support()
     parser = argparse.ArgumentParser(
         prog="freerun-workbench", description="Identify dynamic models from recordings."
@@ -26,8 +28,31 @@ def main(arguments: Sequence[str] | None = None) -> None:
         metavar="NAME",
         help="open a simulated example and fit its suggested models",
     )
+    parser.add_argument(
+        "--self-test",
+        action="store_true",
+        help="drive the window through import, each method, a study, save and reopen, then quit",
+    )
+    parser.add_argument(
+        "--report", type=Path, metavar="FILE", help="also write the self-test's lines to a new file"
+    )
     options = parser.parse_args(arguments)
+    if options.self_test and (options.files or options.example):
+        parser.error("--self-test brings its own data; give it no file or example")
+    if options.report:
+        if not options.self_test:
+            parser.error("--report goes with --self-test")
+        try:
+            options.report.touch(exist_ok=False)
+        except OSError as error:
+            parser.error(f"cannot create {options.report}: {error.strerror}")
     app = application()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    if options.self_test:
+        from freerun_workbench.self_test.run import self_test
+
+        passed = self_test(options.report, has_console)
+        _leave(int(not passed), at_once=not passed)
 
     from PySide6.QtCore import QSettings
 
@@ -36,7 +61,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     if options.example is not None and options.example not in examples():
         parser.error(f"there is no example '{options.example}'; choose {', '.join(examples())}")
-    sys.setswitchinterval(SWITCH_SECONDS)
     ini, user = QSettings.Format.IniFormat, QSettings.Scope.UserScope
     window = Window(QSettings(ini, user, "Freerun", "workbench"))
     window.show()
@@ -45,10 +69,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         window.bench.files.open_example(options.example)
     window.bench.fitter.warm_up()
     code = app.exec()
-    # Python would wait at exit for cancelled work, which has nothing left to give.
+    window.bench.settings.sync()
+    _leave(code, at_once=window.bench.runner.is_stuck)
+
+
+def _leave(code: int, *, at_once: bool) -> NoReturn:
+    """Python would wait at exit for cancelled work, which has nothing left to give."""
     for worker in multiprocessing.active_children():
         worker.terminate()
-    if window.bench.runner.is_stuck:
-        window.bench.settings.sync()
+    if at_once:
         os._exit(code)
     sys.exit(code)

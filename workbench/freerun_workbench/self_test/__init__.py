@@ -1,0 +1,1 @@
+"""`freerun-workbench --self-test`: the real window, driven through the main jobs."""
