@@ -16,6 +16,7 @@ FORMAT_VERSION = 1
 _HDF5_VERSIONS = ("v108", "v108")  # checksums its own structure, and MATLAB reads it
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _DAMAGE = (OSError, RuntimeError, KeyError, IndexError, TypeError, ValueError)
+_KINDS = {"session": "a session", "recursive-arx": "a saved estimator"}
 Document = TypeVar("Document", bound=Value)
 
 
@@ -36,12 +37,12 @@ def is_session(path: Path) -> bool:
 
 def load(path: Path, expected: type[Document], progress: Progress) -> Document:
     with _opened(path) as file:
+        _check_kind(file, path, expected)
         try:
             document = from_tree(hdf5_tree.read(file["session"], progress))
         except _DAMAGE as error:
             raise _damaged(path, error) from None
-    if not isinstance(document, expected):
-        raise _damaged(path, "it holds no session")
+    assert isinstance(document, expected)
     return document
 
 
@@ -49,7 +50,7 @@ def save(document: Value, path: Path, progress: Progress) -> None:
     path = path.resolve()  # replace what a link points to, not the link
     draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.tmp")
     try:
-        _refuse_to_replace(path)
+        _refuse_to_replace(path, document)
         with h5py.File(draft, "x", libver=_HDF5_VERSIONS) as file:
             hdf5_tree.write(
                 file, {"format": SESSION_FORMAT, "format_version": FORMAT_VERSION}, progress
@@ -72,12 +73,23 @@ def save(document: Value, path: Path, progress: Progress) -> None:
             draft.unlink()
 
 
-def _refuse_to_replace(path: Path) -> None:
+def _refuse_to_replace(path: Path, document: Value) -> None:
     if path.exists() and (path.is_dir() or path.stat().st_size):
         try:
-            _opened(path).close()
+            with _opened(path) as file:
+                _check_kind(file, path, type(document))
         except FreerunError as error:
             raise FreerunError(f"{error} It was left as it is; save under another name.") from None
+
+
+def _check_kind(file: h5py.File, path: Path, expected: type[Value]) -> None:
+    try:
+        kind = hdf5_tree.attribute(file["session"], "kind")
+        found = _KINDS[kind]
+    except _DAMAGE:
+        raise _damaged(path, "it holds no session") from None
+    if kind != expected.kind:
+        raise FreerunError(f"{path.name} is {found}, not {_KINDS[expected.kind]}.")
 
 
 def _opened(path: Path) -> h5py.File:

@@ -148,16 +148,11 @@ class RecursiveARX:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the file whole or not at all. Only a saved estimator is ever replaced."""
-        if Path(path).is_file() and Path(path).stat().st_size:
-            self.open(path)
         storage.save(self.state, Path(path), Progress())
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
-        state = storage.load(Path(path), Value, Progress())
-        if not isinstance(state, StreamState):
-            raise FreerunError(f"{Path(path).name} is a session, not a saved estimator.")
-        return cls._from(state)
+        return cls._from(storage.load(Path(path), StreamState, Progress()))
 
     @classmethod
     def _from(cls, state: StreamState) -> Self:

@@ -245,11 +245,16 @@ def test_without_data_the_statistics_return_to_the_prior():
     assert stream.posterior.degrees == pytest.approx(3)
 
 
-def test_a_stream_never_replaces_a_session(tmp_path):
+def test_a_stream_and_a_session_never_replace_each_other(tmp_path):
     fr.Session().save(tmp_path / "work.h5")
     with pytest.raises(fr.FreerunError, match="is a session"):
         fr.RecursiveARX(fr.BayesianARX()).save(tmp_path / "work.h5")
     assert fr.Session.open(tmp_path / "work.h5") == fr.Session()
+    fr.RecursiveARX(fr.BayesianARX()).save(tmp_path / "stream.h5")
+    for action in (fr.Session().save, fr.Session.open):
+        with pytest.raises(fr.FreerunError, match="is a saved estimator, not a session"):
+            action(tmp_path / "stream.h5")
+    assert fr.RecursiveARX.open(tmp_path / "stream.h5").samples == 0
 
 
 @pytest.mark.parametrize("options", [{}, {"forgetting": "auto"}, {"structure": "best"}])
