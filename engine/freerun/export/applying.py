@@ -70,12 +70,18 @@ def with_model(
         names = ", ".join(f"'{channel.name}'" for channel in saved.raw_outputs)
         raise NothingToScore(f"{recording.name} has no {names} to score the model on.")
     warm_up = max(Trial.of(_prepared(saved, setup, recording)).warm_up, 1)
-    choices = setup.fields() | {"estimation": (0, warm_up), "validation": (warm_up, None)}
-    del choices["sources"]
-    session = session.with_data(recording, table=setup.sources[0].table + 1, **choices)
+    setup = setup.replace(estimation=(0, warm_up), validation=(warm_up, None))
+    session = with_setup_on(session, setup, recording)
     count = len(saved.parameters)
     method = Saved(model=saved.model, name=saved.label, parameters=count)
     return session.with_fit(method, progress=progress)
+
+
+def with_setup_on(session: Session, setup: Setup, recording: Recording) -> Session:
+    """Add a data set of one table, whatever key its recording gets in this session."""
+    choices = setup.fields()
+    table = choices.pop("sources")[0].table + 1
+    return session.with_data(recording, table=table, **choices)
 
 
 def left_out_note(saved: SavedModel) -> str:
@@ -111,9 +117,9 @@ def _setup(
     return Setup(
         name=f"{recording.name} with {saved.label}",
         sources=(Source(recording=1, table=index),),
-        steps=steps,
-        inputs=[channel.name for channel in model.inputs],
-        outputs=[channel.name for channel in model.outputs] if scored else (),
+        steps=tuple(steps),
+        inputs=tuple(channel.name for channel in model.inputs),
+        outputs=tuple(channel.name for channel in model.outputs) if scored else (),
         sample_time=sample_time
         or (None if timed or not model.sample_time else saved.raw_sample_time),
         static=model.sample_time is None,

@@ -4,13 +4,15 @@ A block turns one vector into the next, once a sample. Its `state` is that befor
 """
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from freerun.core import Array, Floats, Value
+from freerun.numerics.gaussian_process import Covariance
 from freerun.numerics.piecewise import Piecewise
 from freerun.numerics.recursion import run_coupled
+from freerun.numerics.smoothing import Window
 from freerun.numerics.states import run_states
 
 Term = tuple[int, int, int, float]
@@ -60,7 +62,7 @@ class DifferenceEquation(Block):
             rows=rows,
             sources=sources,
             lags=lags,
-            weights=[term[3] for term in used],
+            weights=np.array([term[3] for term in used]),
             forward=sum(source < inputs for source in sources),
             constant=np.zeros(len(pending)) if constant is None else constant,
             state=np.transpose([np.pad(each, (0, depth - len(each))) for each in pending]),
@@ -133,8 +135,8 @@ class Kernel(Block):
 
     kind = "kernel-block"
 
-    rule: str
-    shape: str
+    rule: Literal["sum", "average", "plane"]
+    shape: Covariance | Window
     centres: Array
     values: Array
     widths: Array

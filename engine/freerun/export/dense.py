@@ -32,11 +32,8 @@ def dense(diagram: Diagram) -> Dense:
             "or C code."
         )
     whole = reduce(_in_series, map(_with_drift, map(_as_state_space, diagram.blocks)))
-    return Dense(
-        *(np.array(each, order="C") for each in (whole.a, whole.b, whole.c, whole.d, whole.state)),
-        np.array(diagram.input_level),
-        np.array(diagram.output_level),
-    )
+    matrices = whole.a, whole.b, whole.c, whole.d, whole.state
+    return Dense(*map(np.array, (*matrices, diagram.input_level, diagram.output_level)))
 
 
 def _as_state_space(block: Block) -> StateSpace:

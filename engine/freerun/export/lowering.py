@@ -116,8 +116,8 @@ def _kernel(model: KernelModel, start: RunStart) -> tuple[Diagram, int]:
     before = model.scaled(np.tile(centre, (model.memory + 1, 1)), start.rest_at or centre)
     terms = [(j, j, delay, 1 / model.input_scale[j]) for j, delay in enumerate(model.delays)]
     scaling = DifferenceEquation.of("delays and scales", count, terms, list(before.T))
-    maps = kernel_blocks(model.maps, np.ones(count), model.output_scale)
-    places = range(len(maps))
+    maps = tuple(kernel_blocks(model.maps, np.ones(count), model.output_scale))
+    places = tuple(range(len(maps)))
     stack = Stack(title="all outputs", inputs=count, outputs=len(maps), places=places, maps=maps)
     diagram = _chain(centre, model.output_offset, [scaling], start)[0]
     return diagram.replace(blocks=(*diagram.blocks, stack if len(maps) > 1 else maps[0])), 0
@@ -149,7 +149,8 @@ def _chain(
         if start.hidden:
             block, signals = block.after(signals)
         moved.append(block)
-    return Diagram(input_level=centre, output_level=level, blocks=moved, rest_inputs=centre), 0
+    chain = tuple(moved)
+    return Diagram(input_level=centre, output_level=level, blocks=chain, rest_inputs=centre), 0
 
 
 def _taps(row: int, source: int, polynomial: Floats, first: int = 0) -> Iterator[Term]:

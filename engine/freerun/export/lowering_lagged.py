@@ -32,18 +32,18 @@ def _lagged(model: LaggedModel, start: RunStart) -> tuple[Diagram, int]:
         title="the lagged signals",
         inputs=inputs,
         outputs=len(model.outputs),
-        sources=[signal for signal, _ in model.regressors],
-        lags=[lag for _, lag in model.regressors],
-        maps=[_map(model, member) for member in members],
+        sources=tuple(signal for signal, _ in model.regressors),
+        lags=tuple(lag for _, lag in model.regressors),
+        maps=tuple(_map(model, member) for member in members),
         bounds=model.bounds,
         limits=model.limits - model.origin[inputs:],
-        state=states,
-        rest=[rest] * model.members,
+        state=np.array(states),
+        rest=np.tile(rest, (model.members, 1)),
     )
     diagram = Diagram(
         input_level=model.origin[:inputs],
         output_level=model.origin[inputs:],
-        blocks=[block],
+        blocks=(block,),
         rest_inputs=model.input_offset,
     )
     return diagram, row - start.hidden
@@ -65,7 +65,7 @@ def _polynomial(model: NARXModel, member: int) -> Block:
         title="the polynomial" + f" of member {member + 1}" * (model.members > 1),
         inputs=count,
         outputs=len(model.outputs),
-        rows=rows.tolist(),
+        rows=tuple(rows.tolist()),
         weights=model.coefficients[member][rows, terms],
         degree=degree,
         factors=factors.ravel().tolist(),
@@ -75,11 +75,17 @@ def _polynomial(model: NARXModel, member: int) -> Block:
 @_map.register
 def _kernels(model: KernelNARXModel, member: int) -> Block:
     rows, factors = np.nonzero(model.slopes)
-    sizes = {"inputs": len(model.regressors), "outputs": len(model.outputs)}
-    terms = {"rows": rows.tolist(), "factors": factors.tolist(), "degree": 1}
+    inputs, outputs = len(model.regressors), len(model.outputs)
     linear = Products(
-        title="the linear part", **sizes, **terms, weights=model.slopes[rows, factors]
+        title="the linear part",
+        inputs=inputs,
+        outputs=outputs,
+        rows=tuple(rows.tolist()),
+        weights=model.slopes[rows, factors],
+        degree=1,
+        factors=tuple(factors.tolist()),
     )
     spreads = model.spread[[signal for signal, _ in model.regressors]]
     bends = kernel_blocks(model.maps, spreads, model.spread[len(model.inputs) :])
-    return Stack(title="their sum", **sizes, places=[0, *range(len(bends))], maps=[linear, *bends])
+    places, maps = (0, *range(outputs)), (linear, *bends)
+    return Stack(title="their sum", inputs=inputs, outputs=outputs, places=places, maps=maps)

@@ -48,7 +48,8 @@ def matlab_files(saved: SavedModel, run: Run | None, path: Path) -> Contents:
             fractions[0, i, j], fractions[1, i, j] = (p[None] for p in model.coefficients(i, j))
         names = ("numerator", "denominator", "dead_time")
         variables["continuous"] = dict(zip(names, (*fractions, model.dead_time), strict=True))
-    savemat(stream := io.BytesIO(), variables, oned_as="column")
+    stream: Any = io.BytesIO()  # SciPy takes a stream, though its stubs name only paths
+    savemat(stream, variables, oned_as="column")
     code = render("matlab/model", **values, name=path.stem, variables=list(variables))
     return {path: stream.getvalue(), path.with_suffix(".m"): code}
 

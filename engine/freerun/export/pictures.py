@@ -76,7 +76,9 @@ def picture(
 
 def still_caption(chart: Chart) -> str:
     """Without the sentences on what to do with the pointer."""
-    return re.sub(r"(?:^|(?<=\.)) ?(?:Click|Drag|Scroll) [^.]*\.", "", printable(chart.caption))
+    return re.sub(
+        r"(?:^|(?<=\.)) ?(?:Click|Drag|Scroll|Choose) [^.]*\.", "", printable(chart.caption)
+    )
 
 
 def _whole(chart: Chart) -> Ranges:
@@ -141,7 +143,7 @@ def _frame(
     for axis, named in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
         if named.ticks:
             axis.set_ticks([at for at, _ in named.ticks], [printable(n) for _, n in named.ticks])
-    if sum(len(name) for _, name in plot.x.ticks) > 24:
+    if sum(len(name) for _, name in plot.x.ticks) > axes.bbox.width / 9:
         axes.tick_params("x", labelrotation=30, labelrotation_mode="xtick")
     axes.set_xlim(*(10 ** np.array(x) if plot.x.log else x))
     axes.set_ylim(*y)
@@ -199,7 +201,7 @@ def _draw(
                 "ring": {"marker": "o", "ms": 6, "mew": 1.4, "mfc": "none"},
             }
             points = mark.x[::step], near(mark.y[::step])
-            look = looks[mark.symbol] | {"rasterized": len(mark.x) > _MOST_SHAPES}
+            look: dict[str, Any] = looks[mark.symbol] | {"rasterized": len(mark.x) > _MOST_SHAPES}
             return axes.plot(*points, ls="", color=colour, **look)[0]
         case Region():
             shade = colour, 0.22 if mark.colour == "guide" else 0.09

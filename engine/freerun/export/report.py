@@ -2,6 +2,7 @@
 
 import base64
 import datetime
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -29,7 +30,7 @@ from freerun.studies.results import Results
 from freerun.studies.tables import study_tables
 
 MOST_DRAWN = 4  # models of a data set; more would hide each other
-_MOST_PLOTS, _MOST_ROWS, _STUDY_CHARTS = 24, 200, 2
+_MOST_PLOTS, _PAGE_ROWS, _MOST_ROWS, _STUDY_CHARTS = 24, 6, 200, 2
 _HALF_PAGE = 50  # characters
 
 
@@ -37,7 +38,9 @@ _HALF_PAGE = 50  # characters
 class Picture:
     title: str
     make: Callable[[Channels], Chart]
-    source: str = ""  # empty where the chart does not suit the models
+    sources: list[str] = field(
+        default_factory=list
+    )  # none where the chart does not suit the models
     caption: str = ""
 
     def draw(self) -> None:
@@ -49,8 +52,12 @@ class Picture:
             return
         columns = max(map(len, chart.rows))
         rows = chart.rows[: max(_MOST_PLOTS // min(columns, 6), 1)]
-        svg = picture(Chart.grid(row[:6] if cut else row for row in rows), "svg")
-        self.source = "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+        # A tall chart is cut into even parts that each fit a printed page.
+        parts = math.ceil(len(rows) / _PAGE_ROWS)
+        for first in range(0, len(rows), size := math.ceil(len(rows) / parts)):
+            part = Chart.grid(row[:6] if cut else row for row in rows[first : first + size])
+            svg = base64.b64encode(picture(part, "svg")).decode()
+            self.sources.append(f"data:image/svg+xml;base64,{svg}")
         self.caption = still_caption(chart) + cut
 
 

@@ -41,7 +41,7 @@ def parameter_table(result: Result) -> TextTable:
 def score_table(result: Result) -> TextTable:
     scores, criteria = result.scores, result.fit.criteria
     columns = _percents(result)
-    rows = [
+    rows: list[list[Cell]] = [
         [output.label, scores.rmse[i], *(Percent(values[i]) for values in columns.values())]
         for i, output in enumerate(result.fit.model.outputs)
     ]
@@ -104,5 +104,5 @@ def _percents(result: Result) -> dict[str, tuple[float, ...]]:
         "Free run": scores.fit_percent,
         "1-step": scores.one_step_percent,
         f"{scores.horizon}-step": scores.horizon_percent,
-        "No input": scores.baseline_percent,
+        f"{scores.horizon}-step, no input": scores.baseline_percent,
     }

@@ -34,7 +34,7 @@ class Saved(Method):
             method=self,
             label=self.label,
             names=(),
-            values=(),
+            values=np.zeros(0),
             arrays=(),
             places=(),
             covariance=None,

@@ -6,7 +6,13 @@ from pathlib import Path
 
 from freerun.core import Progress
 from freerun.data.recording import Recording
-from freerun.export.applying import NothingToScore, apply_model, left_out_note, with_model
+from freerun.export.applying import (
+    NothingToScore,
+    apply_model,
+    left_out_note,
+    with_model,
+    with_setup_on,
+)
 from freerun.export.model_file import load_model
 from freerun.export.saved import SavedModel, saved_model
 from freerun.export.sheets import as_csv, run_columns
@@ -77,9 +83,8 @@ class Applier:
     def _add(self, alone: Session, recording: Recording) -> None:
         """The session may have changed meanwhile, so the work was done apart from it."""
         session, result = self._document.session, alone.result()
-        choices = result.setup.fields() | {"name": unused_name(session, result.setup.name)}
-        table = choices.pop("sources")[0].table + 1
-        session = session.with_data(recording, table=table, **choices)
+        named = result.setup.replace(name=unused_name(session, result.setup.name))
+        session = with_setup_on(session, named, recording)
         key, setup = list(session.datasets.items())[-1]
         self._document.add_data(
             "apply a model", session.with_result(result.replace(data=key, setup=setup))
