@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from freerun_workbench.startup import display_problem, import_problem
+from freerun_workbench.startup import display_problem, import_problem, prepare_streams
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="about Linux's displays")
 
@@ -60,3 +60,18 @@ def test_quitting_leaves_no_process_behind(tmp_path):
     """The run ends only once every process that shares its pipes has gone."""
     outcome = run(tmp_path, program=("-c", QUIT_WHILE_BUSY))
     assert (outcome.returncode, "Traceback" in outcome.stderr) == (0, False)
+
+
+def test_the_report_of_a_self_test_replaces_no_file(tmp_path):
+    (data := tmp_path / "rig.csv").write_text("1,2")
+    outcome = run(tmp_path, "--self-test", "--report", data)
+    assert (outcome.returncode, data.read_text()) == (2, "1,2")
+    assert "cannot create" in outcome.stderr
+
+
+def test_libraries_can_print_where_there_is_no_console(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    monkeypatch.setattr(sys, "stderr", None)
+    assert not prepare_streams()
+    with sys.stdout, sys.stderr:
+        assert sys.stdout.write("Ω") == sys.stderr.write("Ω") == 1

@@ -28,7 +28,6 @@ _ROOMY, _PICTURE_WIDTH = QSize(1120, 800), 760
 _STYLE = """
 a {{ color: {link}; text-decoration: none; }}
 h2, h3 {{ margin-top: 20px; }}
-p, li {{ line-height: 120%; }}
 li {{ margin-bottom: 3px; }}
 pre {{ background: {window}; white-space: pre-wrap; }}
 img {{ max-width: 100%; }}
@@ -84,6 +83,7 @@ class ManualViewer(QWidget):
         self.setWindowTitle("Manual – Freerun")
         self.page, self.contents = PageView(), QListWidget()
         self._pages = list(self.page.pages.values())
+        self._shown = -1  # its row
         self.contents.setAccessibleName("Contents")
         self.contents.addItems([page.title for page in self._pages])
         self.contents.setSpacing(2)
@@ -113,17 +113,14 @@ class ManualViewer(QWidget):
         self.resize(_ROOMY.boundedTo(self.screen().availableSize() * 0.92))
         self.search.setFocus()
 
-    def _shown_row(self) -> int:
-        shown = Path(self.page.source().toLocalFile())
-        return next((row for row, page in enumerate(self._pages) if page.path == shown), -1)
-
     def _turn_to(self, row: int) -> None:
-        if row not in (-1, self._shown_row()):
+        if row not in (-1, self._shown):
             self.page.follow(QUrl.fromLocalFile(self._pages[row].path))
             self.page.find(self.search.text())
 
-    def _mark_page(self) -> None:
-        self.contents.setCurrentRow(self._shown_row())
+    def _mark_page(self, source: QUrl) -> None:
+        self._shown = list(self.page.pages).index(Path(source.toLocalFile()))
+        self.contents.setCurrentRow(self._shown)
 
     def _filter(self, words: str) -> None:
         """Only the pages that have the words stay in the contents."""
@@ -136,9 +133,7 @@ class ManualViewer(QWidget):
         if not self.page.find(self.search.text()):
             rows = [row for row in range(len(self._pages)) if not self.contents.isRowHidden(row)]
             if rows:
-                self.contents.setCurrentRow(
-                    next((r for r in rows if r > self._shown_row()), rows[0])
-                )
+                self.contents.setCurrentRow(next((r for r in rows if r > self._shown), rows[0]))
                 self._find_from_top()
 
     def _find_from_top(self) -> None:

@@ -40,9 +40,10 @@ def self_test(report: Path | None, has_console: bool) -> bool:
 
 
 def run_checks(user: Driver, checks: Mapping[str, Check], say: Callable[[str], None]) -> bool:
+    pauses: dict[str, float] = {}
     with user.watching():
         for title, check in checks.items():
-            began = time.perf_counter()
+            began, user.longest_pause = time.perf_counter(), 0.0
             try:
                 found = check(user)
                 user.settle()
@@ -52,7 +53,9 @@ def run_checks(user: Driver, checks: Mapping[str, Check], say: Callable[[str], N
                 say("The self-test failed.")
                 return False
             say(f"ok  {time.perf_counter() - began:5.1f} s  {title}: {found}")
+            pauses[title] = user.longest_pause
+    worst = max(pauses, key=pauses.__getitem__)
     say(f"Loops compiled: {user.compilations}")
-    say(f"Longest pause of the window: {user.longest_pause:.2f} s")
+    say(f"Longest pause of the window: {pauses[worst]:.2f} s, in {worst}")
     say("The self-test passed.")
     return True
