@@ -10,6 +10,7 @@ RUNNABLE = [
     "docs/studies.md",
     "docs/preparation.md",
     "docs/sessions.md",
+    "docs/narx.md",
     "docs/coloured-noise.md",
     "docs/bayesian.md",
     "docs/continuous.md",
