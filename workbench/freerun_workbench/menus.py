@@ -95,10 +95,8 @@ class Menus(QObject):
         for name, example in examples().items():
             self._add(simulated, example.title, partial(files.open_example, name))
         menu.addSeparator()
-        self._add(menu, "&Save", partial(self._save, prompts.save), _Keys.Save, self._has_work)
-        self._add(
-            menu, "Save &as…", partial(self._save, prompts.save_as), "Ctrl+Shift+S", self._has_work
-        )
+        self._add(menu, "&Save", prompts.save, _Keys.Save, self._has_work)
+        self._add(menu, "Save &as…", prompts.save_as, "Ctrl+Shift+S", self._has_work)
         menu.addSeparator()
         self._add(menu, "&Quit", window.close, "Ctrl+Q")
 
@@ -222,10 +220,6 @@ class Menus(QObject):
         document = self._document
         has_studies = document.session.studies or self._bench.studier.live
         return bool(document.setup or document.modified or has_studies)
-
-    def _save(self, save: Callable[[], None]) -> None:
-        self._bench.studier.keep()
-        save()
 
     def _duplicate_data(self) -> None:
         document = self._document

@@ -1,6 +1,8 @@
 """The main window. It only puts the parts together."""
 
+import logging
 from collections.abc import Sequence
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Protocol, cast
@@ -22,6 +24,7 @@ from freerun.data.health import Remedy
 from freerun.readers import Pasted
 from freerun.registry import METHODS
 from freerun.session.document import Session
+from freerun.session.snapshots import Origin
 from freerun_workbench.importing.view import ImportView
 from freerun_workbench.menus import Menus
 from freerun_workbench.panels.data import DataPanel
@@ -30,6 +33,9 @@ from freerun_workbench.panels.results import ResultsPanel
 from freerun_workbench.panels.start import StartScreen
 from freerun_workbench.panels.status import JobBar
 from freerun_workbench.prompts import Prompts
+from freerun_workbench.safety.autosave import Autosaver
+from freerun_workbench.safety.guard import guard_overrides
+from freerun_workbench.safety.recovery import RecoveryOffer
 from freerun_workbench.theme import apply_theme
 from freerun_workbench.views.studies import StudiesView
 from freerun_workbench.views.tabs import ViewTabs
@@ -43,6 +49,7 @@ from freerun_workbench.work.files import files_as_imported
 _LEFT, _BOTTOM = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.BottomDockWidgetArea
 _ROOMY = QSize(1400, 860)  # on a screen too small for this, the window starts maximised
 _RETRY_CLOSE_MS = 50
+_log = logging.getLogger(__name__)
 
 
 class Remembering(Protocol):
@@ -54,7 +61,9 @@ class Remembering(Protocol):
 
 
 class Window(QMainWindow):
-    def __init__(self, settings: QSettings) -> None:
+    def __init__(self, settings: QSettings, recovery_folder: Path | None = None) -> None:
+        """With no `recovery_folder`, autosave uses one beside the settings."""
+        guard_overrides()
         super().__init__()
         self.bench = bench = Bench(self, settings)
         self.theme = str(settings.value("theme", "system"))
@@ -73,7 +82,10 @@ class Window(QMainWindow):
         self._put_away: QByteArray | None = None  # the docks' places, while a view needs their room
         self._hidden_docks: tuple[str, ...] = ()
         self.jobs = JobBar(bench.runner)
-        self.prompts = Prompts(self, bench, self.view_state)
+        self.prompts = Prompts(self, bench, self.state_to_save)
+        folder = recovery_folder or Path(settings.fileName()).with_name("recovery")
+        self.autosaver = Autosaver(bench, folder, self.state_to_save)
+        self.recovery = RecoveryOffer(bench.runner, self.autosaver, self.prompts, self._recover)
         self._parts: dict[str, Remembering] = {
             "selection": bench.document,
             "form": self.model,
@@ -87,27 +99,21 @@ class Window(QMainWindow):
         self._connect()
         self._restore_layout()
         self._refresh()
+        self.recovery.offer_next()
 
     def view_state(self) -> dict[str, Any]:
         return {name: part.state() for name, part in self._parts.items()}
 
-    def load(self, session: Session, path: Path | None) -> None:
+    def state_to_save(self) -> dict[str, Any]:
+        try:
+            return self.view_state()
+        except Exception:
+            _log.exception("The state of the window is left out of the session")
+            return {}  # a fault in a view must not stand in the way of saving
+
+    def load(self, session: Session, path: Path | None, revision: str = "") -> None:
         """Replace the open session, once its work is safe."""
-
-        def replace() -> None:
-            self.notice.clear()
-            self.bench.importer.close()
-            self.bench.document.reset(session, path)
-            for name, part in self._parts.items():
-                try:
-                    part.restore(session.view.get(name, {}))
-                except (AttributeError, KeyError, TypeError, ValueError):
-                    part.restore({})  # a view that cannot be shown must not cost the session
-            if session.studies and not session.datasets:
-                self.tabs.setCurrentWidget(self.studies)
-
-        self.bench.studier.stop()  # so that its runs count as work to save
-        self.prompts.before_losing_work(replace)
+        self.prompts.before_losing_work(partial(self._replace, session, Origin(path, revision)))
 
     @property
     def is_importing(self) -> bool:
@@ -201,10 +207,10 @@ class Window(QMainWindow):
         self.take(event.mimeData())
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        event.ignore()  # first, so that a fault in what follows leaves the window open
         if self.bench.files.is_saving:
             QTimer.singleShot(_RETRY_CLOSE_MS, self, self.close)
         elif not self._may_close:
-            self.bench.studier.stop()
             self.prompts.before_losing_work(self.close_without_asking)
         event.setAccepted(self._may_close)
         if self._may_close:
@@ -212,10 +218,27 @@ class Window(QMainWindow):
             self.bench.settings.setValue("docks", self._put_away or self.saveState())
             self.hide()  # a job may take a moment to notice that it is cancelled
             self.bench.close()
+            self.autosaver.close()
+            self.recovery.withdraw()
 
     def close_without_asking(self) -> None:
         self._may_close = True
         self.close()
+
+    def _replace(self, session: Session, origin: Origin, *, is_saved: bool = True) -> None:
+        self.notice.clear()
+        self.bench.importer.close()
+        self.bench.document.reset(session, origin.path, origin.revision, is_saved=is_saved)
+        for name, part in self._parts.items():
+            try:
+                part.restore(session.view.get(name, {}))
+            except (AttributeError, KeyError, TypeError, ValueError):
+                part.restore({})  # a view that cannot be shown must not cost the session
+        if session.studies and not session.datasets:
+            self.tabs.setCurrentWidget(self.studies)
+
+    def _recover(self, session: Session, origin: Origin) -> None:
+        self._replace(session, origin, is_saved=False)
 
     def _lay_out(self) -> None:
         self._pages = QStackedWidget()
@@ -228,6 +251,7 @@ class Window(QMainWindow):
         layout = QVBoxLayout(centre)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
+        layout.addWidget(self.recovery)
         layout.addWidget(self.notice)
         layout.addWidget(self._pages, 1)
         self.setCentralWidget(centre)
@@ -253,6 +277,7 @@ class Window(QMainWindow):
         bench.files.saved.connect(self.notice.clear)
         bench.files.saved.connect(self.jobs.say)
         bench.files.session_read.connect(self.load)
+        self.autosaver.failed.connect(self.notice.say)
         bench.fitter.dropped.connect(self.jobs.say)
         bench.importer.changed.connect(self._refresh)
         bench.preparer.method_advised.connect(self._fit_as_advised)

@@ -27,14 +27,20 @@ class Document(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.session = self._saved = Session()
+        self.session = Session()
+        self._saved: Session | None = self.session
         self.selection = Selection()
         self.path: Path | None = None
+        self.revisions: dict[Path, str] = {}  # of the files that it was read from or saved to
         self.history = QUndoStack(self)
 
     @property
     def modified(self) -> bool:
         return self.session is not self._saved
+
+    @property
+    def revision(self) -> str:
+        return self.revisions.get(self.path.resolve(), "") if self.path else ""
 
     @property
     def setup(self) -> Setup | None:
@@ -90,8 +96,11 @@ class Document(QObject):
     def toggle_tick(self, key: int) -> None:
         self.select(unticked=self.selection.unticked ^ {key})
 
-    def reset(self, session: Session, path: Path | None) -> None:
-        self.session = self._saved = session
+    def reset(
+        self, session: Session, path: Path | None, revision: str = "", *, is_saved: bool = True
+    ) -> None:
+        self.session, self._saved = session, session if is_saved else None
+        self.revisions = {path.resolve(): revision} if path else {}
         self.path, self.selection = path, Selection()
         self.history.clear()
         self.replaced.emit()

@@ -11,7 +11,9 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from freerun.core import FreerunError, Progress
 
-Lane = Literal["files", "editing", "checking", "fitting", "studying", "exploring", "drawing"]
+Lane = Literal[
+    "files", "autosaving", "editing", "checking", "fitting", "studying", "exploring", "drawing"
+]
 """Jobs in a lane run in order. Lanes run side by side, so a long fit holds up nothing else."""
 Outcome = TypeVar("Outcome")
 

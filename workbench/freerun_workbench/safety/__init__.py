@@ -1,0 +1,1 @@
+"""What keeps a crash or a fault from costing work."""
