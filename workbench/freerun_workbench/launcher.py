@@ -1,6 +1,7 @@
 """The entry point. Worker processes import it too, so Qt is imported only inside `main`."""
 
 import argparse
+import logging
 import multiprocessing
 import os
 import sys
@@ -54,15 +55,21 @@ def main(arguments: Sequence[str] | None = None) -> None:
         passed = self_test(options.report, has_console)
         _leave(int(not passed), at_once=not passed)
 
+    from platformdirs import user_state_path
     from PySide6.QtCore import QSettings
 
     from freerun.session.examples import examples
+    from freerun_workbench.safety.fault_dialog import FaultDialog
+    from freerun_workbench.safety.log import start_log
     from freerun_workbench.window import Window
 
     if options.example is not None and options.example not in examples():
         parser.error(f"there is no example '{options.example}'; choose {', '.join(examples())}")
     ini, user = QSettings.Format.IniFormat, QSettings.Scope.UserScope
-    window = Window(QSettings(ini, user, "Freerun", "workbench"))
+    state = user_state_path("Freerun", appauthor=False)
+    log = start_log(state / "log")
+    window = Window(QSettings(ini, user, "Freerun", "workbench"), state / "recovery")
+    logging.getLogger().addHandler(FaultDialog(window, window.prompts.save, log).handler)
     window.show()
     window.take_files(options.files)
     if options.example:

@@ -277,6 +277,7 @@ class Window(QMainWindow):
         bench.files.saved.connect(self.notice.clear)
         bench.files.saved.connect(self.jobs.say)
         bench.files.session_read.connect(self.load)
+        bench.files.clashed.connect(self.prompts.settle_clash)
         self.autosaver.failed.connect(self.notice.say)
         bench.fitter.dropped.connect(self.jobs.say)
         bench.importer.changed.connect(self._refresh)

@@ -102,12 +102,14 @@ def fit(
 ) -> None:
     """Fit a model, and score its free run on data that it has not seen."""
     from freerun.cli import loading, session_report
+    from freerun.cli.keeping import Keeper
     from freerun.registry import method_class
     from freerun.studies.runner import workers
 
     owner = method_class(method)
     chosen = owner(**assignments(settings, owner))
     ranges = row_range(estimate), row_range(validate)
+    keeper = Keeper(session)
     with output.progress_bar() as progress:
         source = loading.Source(files, inputs, outputs, sample_time, steps, join, table, reading)
         work = source.load(
@@ -126,8 +128,7 @@ def fit(
                 work = work.with_refits(
                     runs=refits, seed=seed, progress=progress, executor=executor
                 )
-        if session:
-            work.save(session, progress)
+        keeper.save(work, progress)
     result = work.result()
     output.report(
         json, session_report.fit_summary(result), lambda _: session_report.show_fit(result)

@@ -90,14 +90,14 @@ def orders(
 ) -> None:
     """Compare ARX orders and delays within the estimation data, and recommend one."""
     from freerun.cli import loading, order_report
+    from freerun.cli.keeping import Keeper
     from freerun.search.options import OrderOptions
 
     typed: dict[str, Any] = {"na": na, "nb": nb, "nk": nk, "measure": measure}
-    options = OrderOptions(**typed, coupled=coupled)
+    options, keeper = OrderOptions(**typed, coupled=coupled), Keeper(session)
     with output.progress_bar() as progress:
         source = loading.Source(files, inputs, outputs, sample_time, steps, join, table, reading)
         work = source.load(progress, session, estimation=row_range(estimate))
         search = work.search(options, progress=progress)
-        if session:
-            work.with_search(search).save(session, progress)
+        keeper.save(work.with_search(search), progress)
     output.report(json, order_report.summary(search.orders), order_report.show)

@@ -6,14 +6,21 @@ from typing import Annotated
 import typer
 
 from freerun.cli import output
-from freerun.cli.arguments import DataFile, Json, Reading, SampleTime, SessionFile, TableKey
+from freerun.cli.arguments import (
+    DataFile,
+    Json,
+    Overwrite,
+    Reading,
+    SampleTime,
+    SessionFile,
+    TableKey,
+)
 from freerun.cli.output import Summary
 
 Which = Annotated[
     int | None,
     typer.Option("--fit", metavar="NO.", help="As `freerun show` lists it. Default: the newest."),
 ]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file of that name.")]
 
 
 def export(
@@ -78,6 +85,7 @@ def apply(
     import numpy as np
 
     from freerun.cli import loading
+    from freerun.cli.keeping import Keeper
     from freerun.core import FreerunError
     from freerun.export.applying import apply_model, left_out_note, with_model
     from freerun.export.model_file import load_model
@@ -96,9 +104,9 @@ def apply(
                 "with --output, or write the run with --to."
             )
         if session:
-            work = loading.opened(session, progress)
+            keeper, work = Keeper(session), loading.opened(session, progress)
             work = with_model(work, *given, table=table, sample_time=sample_time, progress=progress)
-            work.save(session, progress)
+            keeper.save(work, progress)
         if to:
             write_files({to: as_csv(run_columns(run))}, overwrite)
     scores = {"rmse": run.rmse.tolist(), "fit_percent": run.fit_percent.tolist()} if scored else {}

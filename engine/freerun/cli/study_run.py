@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Self
 
 from freerun.cli import output
+from freerun.cli.keeping import Keeper
+from freerun.core import Progress
 from freerun.session.document import Session
 from freerun.session.study_files import read_study
 from freerun.studies import runner
@@ -54,4 +56,4 @@ class Job:
         finally:
             if self.path and (results := self.tally.results()) is not before:
                 # Read again, since other commands may have added to it meanwhile.
-                Session.open(self.path).with_study(results).save(self.path)
+                Keeper(self.path).save(Session.open(self.path).with_study(results), Progress())

@@ -49,9 +49,18 @@ class Session(Value):
     def open(cls, path: str | PathLike[str], progress: Progress | None = None) -> Self:
         return storage.load(Path(path), cls, progress or Progress())
 
-    def save(self, path: str | PathLike[str], progress: Progress | None = None) -> None:
-        """Write the file whole or not at all. Only a session is ever replaced."""
-        storage.save(self, Path(path), progress or Progress())
+    def save(
+        self,
+        path: str | PathLike[str],
+        progress: Progress | None = None,
+        *,
+        revision: str | None = None,
+    ) -> str:
+        """Write the file whole or not at all. Only a session is ever replaced.
+
+        Returns the file's revision. Given one, it refuses a file that has been changed since.
+        """
+        return storage.save(self, Path(path), progress or Progress(), revision)
 
     @property
     def fits(self) -> list[Fit]:

@@ -1,8 +1,6 @@
 """Session files: versioned, written atomically, and never replaced unless they are sessions."""
 
 import os
-import secrets
-import shutil
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,6 +9,7 @@ import h5py
 from freerun.core import FreerunError, Progress, Value
 from freerun.core.codec import SESSION_FORMAT, from_tree, to_tree
 from freerun.session import hdf5_tree
+from freerun.session.drafts import replacing
 
 FORMAT_VERSION = 1
 _HDF5_VERSIONS = ("v108", "v108")  # checksums its own structure, and MATLAB reads it
@@ -46,31 +45,28 @@ def load(path: Path, expected: type[Document], progress: Progress) -> Document:
     return document
 
 
-def save(document: Value, path: Path, progress: Progress) -> None:
+def save(document: Value, path: Path, progress: Progress, revision: str | None = None) -> str:
+    """Returns the new revision of the file."""
     path = path.resolve()  # replace what a link points to, not the link
-    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.tmp")
     try:
         _refuse_to_replace(path, document)
-        with h5py.File(draft, "x", libver=_HDF5_VERSIONS) as file:
+        with (
+            replacing(path, revision) as draft,
+            h5py.File(draft, "w", libver=_HDF5_VERSIONS) as file,
+        ):
+            progress = draft.watching(progress)
             hdf5_tree.write(
                 file, {"format": SESSION_FORMAT, "format_version": FORMAT_VERSION}, progress
             )
             hdf5_tree.write(file.create_group("session"), to_tree(document), progress)
-        with draft.open("r+b") as stream:
-            os.fsync(stream.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        progress.check()
-        draft.replace(path)
+            progress.check()
     except (OSError, RuntimeError) as error:
         number = getattr(error, "errno", None)
         raise FreerunError(
             f"Could not save {path}: {os.strerror(number) if number else error}. "
             "Nothing was changed; save it somewhere else."
         ) from None
-    finally:
-        if draft.exists():
-            draft.unlink()
+    return draft.revision
 
 
 def _refuse_to_replace(path: Path, document: Value) -> None:

@@ -12,6 +12,7 @@ from freerun.data.preparation.base import roles_before_each
 from freerun.data.recording import Recording
 from freerun.readers.options import ReadOptions, named_options
 from freerun.session.document import Session
+from freerun.session.drafts import ChangedElsewhere, revision_of
 from freerun.session.examples import examples
 from freerun.session.setup import Setup
 from freerun.session.storage import is_session
@@ -28,7 +29,8 @@ class Files(QObject):
     data_added = Signal()
     held_back = Signal(object)  # `File`s that need the import view
     saved = Signal(str)
-    session_read = Signal(object, object)  # and its path; whoever listens may let it in
+    session_read = Signal(object, object, str)  # its path and revision; a listener may let it in
+    clashed = Signal(str, object)  # the file has changed elsewhere; and a call that replaces it
     recent_changed = Signal()
 
     def __init__(
@@ -119,11 +121,34 @@ class Files(QObject):
         self._runner.submit("files", title, lambda _: example.recording(), add, self.failed.emit)
 
     def save(
-        self, path: Path, view: dict[str, Any], then: Callable[[], object] | None = None
+        self,
+        path: Path,
+        view: dict[str, Any],
+        then: Callable[[], object] | None = None,
+        *,
+        regardless: bool = False,
     ) -> None:
+        """`regardless` of what others have saved there since."""
         session, opened = self._document.session, self._opened_sessions
+        revisions = self._document.revisions
 
-        def done(_: None) -> None:
+        def work(progress: Progress) -> ChangedElsewhere | None:
+            # Kept up here, since the next save may start before this one has been heard of.
+            target = path.resolve()
+            known = None if regardless else revisions.get(target)
+            try:
+                revisions[target] = session.replace(view=view).save(path, progress, revision=known)
+            except ChangedElsewhere as clash:
+                return clash
+            return None
+
+        def done(clash: ChangedElsewhere | None) -> None:
+            if clash and opened == self._opened_sessions:
+                self.clashed.emit(str(clash), partial(self.save, path, view, then, regardless=True))
+                return
+            if clash:
+                self.failed.emit(f"{clash} It was left as it is.")
+                return
             if opened == self._opened_sessions:
                 self._document.mark_saved(session, path)
             self._remember(path)
@@ -131,7 +156,6 @@ class Files(QObject):
             if then:
                 then()
 
-        work = partial(session.replace(view=view).save, path)
         title = f"Saving {path.name}"
         self._last_save = self._runner.submit("files", title, work, done, self.failed.emit)
 
@@ -144,10 +168,10 @@ class Files(QObject):
         title = f"Writing {path.name}"
         self._last_save = self._runner.submit("files", title, work, done, self.failed.emit)
 
-    def _arrived(self, path: Path, content: Session | Outcome) -> None:
-        if isinstance(content, Session):
+    def _arrived(self, path: Path, content: tuple[Session, str] | Outcome) -> None:
+        if isinstance(content, tuple):
             self._remember(path)
-            self.session_read.emit(content, path)
+            self.session_read.emit(content[0], path, content[1])
         elif content.preview and len(content.preview.recording.tables) == 1:
             plan = Plan([content.preview.recording], [], [])
             self.add([plan], [path], lambda: None, self.failed.emit)
@@ -181,9 +205,10 @@ def files_as_imported(session: Session, setup: Setup) -> list[File]:
     return list(files.values())
 
 
-def _read(path: Path, progress: Progress) -> Session | Outcome:
+def _read(path: Path, progress: Progress) -> tuple[Session, str] | Outcome:
     if is_session(path):
-        return Session.open(path, progress)
+        revision = revision_of(path)  # first, so that a save meanwhile is noticed
+        return Session.open(path, progress), revision
     outcome = attempt(path, ReadOptions(), True, progress)
     if outcome.problem and not named_options(str(outcome.problem)):
         raise outcome.problem
