@@ -44,6 +44,7 @@ TableKey = Annotated[str | None, typer.Option(help="Which table, if a file has s
 Estimation = Annotated[
     str | None, typer.Option(metavar="A:B", help="Rows to use. Default: the first two thirds.")
 ]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file of that name.")]
 SessionFile = Annotated[
     Path | None, typer.Option(help="Add the work to this session file, or create it.")
 ]

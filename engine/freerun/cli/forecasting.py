@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from freerun.cli import output
-from freerun.cli.arguments import DataFile, Json, Reading, TableKey
+from freerun.cli.arguments import DataFile, Json, Overwrite, Reading, TableKey
 
 _MOST_PRINTED = 200
 
@@ -20,16 +20,20 @@ def forecast(
     to: Annotated[Path | None, typer.Option(help="Write the forecasts to this CSV file.")] = None,
     table: TableKey = None,
     reading: Reading = None,
+    overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
     """Forecast the outputs for each row of a table of inputs, with a kernel model."""
     from freerun.cli import loading
     from freerun.core import FreerunError
     from freerun.export.forecasts import write_forecasts
+    from freerun.export.writing import check_target
     from freerun.session.document import Session
 
     if to and to.exists() and any(each.exists() and to.samefile(each) for each in (session, file)):
         raise FreerunError(f"{to.name} is one of the files that are read. Write to another.")
+    if to:
+        check_target(to, overwrite)
     with output.progress_bar() as progress:
         (recording,) = loading.recordings([file], reading, progress)
         found = Session.open(session, progress).forecast(recording, result, table)
