@@ -15,6 +15,7 @@ RUNNABLE = [
     "docs/bayesian.md",
     "docs/continuous.md",
     "docs/exploring.md",
+    "docs/export.md",
 ]
 
 

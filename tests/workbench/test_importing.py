@@ -148,7 +148,7 @@ def test_a_file_with_several_tables_offers_the_choice(user, tmp_path):
         view.sources.setCurrentCell(row, 0)
         user.qtbot.keyClick(view.sources, Qt.Key.Key_Space)
     finish(user)
-    assert user.document.session.recordings[1].tables == (wanted.table,)
+    assert user.document.session.recordings[1].tables == (wanted.table.replace(number=2),)
 
 
 def test_importing_again_keeps_the_roles_and_the_first_data_set(ready):
