@@ -24,7 +24,9 @@ def autoregression(pieces: Sequence[Floats]) -> tuple[Floats, float]:
     while True:
         chosen = _first(pieces, wanted)
         edges = np.cumsum([0, *map(len, chosen)])
-        order = min(_MAX_ORDER, int(edges[-1]) // 10)
+        # Short pieces leave few products at long lags, and chance would pass for colour there.
+        usual = int(np.diff(edges) @ np.diff(edges)) // max(int(edges[-1]), 1)
+        order = min(_MAX_ORDER, int(edges[-1]) // 10, usual // 4 + 1)
         tail, share = _burg(np.concatenate(chosen), edges, order)
         if wanted >= total or 50 * memory(tail, total, 0.05) <= wanted:
             return tail, share

@@ -125,8 +125,7 @@ def _part(record: Record, rows: int) -> Record:
 
 
 def _with_lead(record: Record, branches: dict[int, Branch], margin: float = 1.0) -> Record:
-    if all(stretch.rest is not None for stretch in record.stretches):
-        return record
+    """Stretches at rest ignore the lead, but the test of that rest needs it."""
     delay = max((branch.delay for branch in branches.values()), default=0) / record.step
     return replace(record, lead=min(math.ceil(margin * delay) + 1, record.longest // 2))
 
@@ -147,8 +146,8 @@ def _finish(task: Task, found: Candidate, progress: Progress) -> Candidate:
     record, common = _with_lead(task.record, found.branches), found.common
     if not np.isfinite(found.loss):
         raise FreerunError(
-            f"No model of '{task.name}' could be fitted. Too few samples may be left between the "
-            "gaps: choose fewer poles, or bound the dead time L."
+            f"No model of '{task.name}' could be fitted. The record, or its pieces between gaps, "
+            "may be too short: choose fewer poles, bound the dead time L, or use a longer range."
         )
     if found.problem.record.noise:
         residuals = found.problem.residuals(found.theta)

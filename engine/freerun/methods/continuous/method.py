@@ -17,6 +17,7 @@ from freerun.methods.dynamic.estimate import Estimate
 from freerun.methods.dynamic.method import GRAVE_DOUBT, SLIGHT_DOUBT
 from freerun.methods.dynamic.search import rival
 from freerun.methods.dynamic.setting import Setting
+from freerun.numerics.threads import one_thread
 
 
 class ContinuousMethod(ContinuousOptions):
@@ -45,6 +46,7 @@ class ContinuousMethod(ContinuousOptions):
         doubtful = found.doubt_of_rest > (GRAVE_DOUBT if extra < 0 else SLIGHT_DOUBT)
         return None if doubtful or (extra > 0 and fit.criteria.bic > free.criteria.bic) else fit
 
+    @one_thread()
     def _estimate(self, setting: Setting, progress: Progress) -> Estimate:
         data, fits, rivals = setting.data, [], []
         inputs, outputs = len(data.inputs), len(data.outputs)
@@ -81,6 +83,10 @@ class ContinuousMethod(ContinuousOptions):
             converged=all(found.optimum.converged for found in fits),
             doubt_of_rest=max((other.doubt_of_rest for other in rivals if other), default=0),
             free_state_gain=assemble(setting, freed, self.form).gain() if freed else None,
+            coefficients=[
+                max(int(form.free.sum()) if form else 1 for form in forms[j::inputs])
+                for j in range(inputs)
+            ],
             can_rest=not any(found.problem.integrates for found in fits),
             resolved=resolved,
             diagnostics=tuple(findings(setting, fits, model, feedback, chose=self.pairs is None)),

@@ -10,6 +10,7 @@ from freerun.numerics.realisation import Realisation, roots_in_s, times
 from freerun.numerics.states import run_states
 
 _FADED = 30  # time constants
+_INSIDE = 2e-9  # of a row; just more than `Realisation.sampled` rounds away
 
 
 class Sensitivities:
@@ -28,7 +29,9 @@ class Sensitivities:
         numerators[1:-1] -= times(self.bottom[1:], top[0])
         readouts = self.states.readouts(numerators)
         readouts[-1] = -readouts[0] @ self.states.rates
-        self.system, self.delay = self.states.sampled(readouts, theta[-1], step)
+        # At a whole sample the derivative is that towards less delay, which a lower bound forbids.
+        dead_time = max(theta[-1], form.lower[-1] + _INSIDE * step * form.free[-1])
+        self.system, self.delay = self.states.sampled(readouts, dead_time, step)
 
     def run(self, u: Floats, before: float) -> Floats:
         """The output, then its derivative by each parameter, for an input that held at `before`."""

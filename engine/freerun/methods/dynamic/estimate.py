@@ -54,6 +54,7 @@ class Estimate:
     converged: bool
     doubt_of_rest: float = 0.0  # see `search.Rival`
     free_state_gain: Floats | None = None
+    coefficients: list[int] | None = None  # as in `Demands`, where the fit chose the structure
     can_rest: bool = True  # false for a model with no steady state
     has_errors: bool = True  # false for a method that never gives a covariance
     resolved: dict[str, Any] = field(default_factory=dict)  # options that were left to the method

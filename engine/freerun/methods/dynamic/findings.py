@@ -16,7 +16,8 @@ _GAINS_DIFFER = 0.25
 
 def diagnose(setting: Setting, demands: Demands, estimate: Estimate) -> list[Diagnostic]:
     data, rows = setting.data, setting.rows
-    found = check_excitation(data, rows, demands.coefficients) if setting.knows_gain else []
+    wanted = estimate.coefficients or demands.coefficients
+    found = check_excitation(data, rows, wanted) if setting.knows_gain else []
     found += _check_search(setting, estimate, explained=bool(found))
     found += check_feedback(data, rows, demands.delayed)
     dynamics = _check_dynamics(estimate.model, max(r.stop - r.start for r in rows))

@@ -2,7 +2,6 @@ from abc import abstractmethod
 
 from freerun.core import Progress
 from freerun.data.dataset import Dataset
-from freerun.data.opening import is_step_test
 from freerun.methods.base import Criteria, Fit
 from freerun.methods.dynamic.estimate import Estimate
 from freerun.methods.dynamic.findings import diagnose
@@ -22,7 +21,7 @@ class DynamicMethod(DynamicOptions):
     def _fit(self, data: Dataset, progress: Progress) -> Fit:
         setting = Setting.of(self, data, self.demands(len(data.inputs)))
         found = self._estimate(setting, progress)
-        if self.initial_state == "auto" and _refutes_rest(found.doubt_of_rest, data):
+        if self.initial_state == "auto" and _refutes_rest(found.doubt_of_rest, setting):
             setting = setting.without_rest()
             found = self._estimate(setting, progress)
         return self._as_fit(setting, found)
@@ -54,12 +53,10 @@ class DynamicMethod(DynamicOptions):
         )
 
 
-def _refutes_rest(doubt: float, data: Dataset) -> bool:
+def _refutes_rest(doubt: float, setting: Setting) -> bool:
     """A busy input may hold at first by chance, so a little evidence against rest will do.
 
     A step test holds by design, and it needs the rest to pin its gain. A free state would also
     soak up a real rig's model error there, so the evidence must be overwhelming.
     """
-    return doubt > GRAVE_DOUBT or (
-        doubt > SLIGHT_DOUBT and not all(is_step_test(data.u[rows]) for rows in data.rows)
-    )
+    return doubt > GRAVE_DOUBT or (doubt > SLIGHT_DOUBT and setting.may_rest_by_chance)

@@ -143,6 +143,10 @@ def _is_typical(heads: list[Stretch], frame: Frame) -> bool:
     return True
 
 
+def with_free_states(problem: Kind) -> Kind:
+    return problem.on([replace(stretch, rest=None) for stretch in problem.stretches])
+
+
 @dataclass(frozen=True)
 class Rival:
     """The estimate with a free state, where the fit took a start at rest."""
@@ -157,13 +161,13 @@ def rival(
 ) -> Rival | None:
     if all(stretch.rest is None for stretch in problem.stretches):
         return None
-    freed = problem.on([replace(stretch, rest=None) for stretch in problem.stretches])
+    freed = with_free_states(problem)
     if freed.spare_rows < 1:
         return None
     free = polish(freed, rested.parameters, min(max_iterations, 30), progress.silent(), _SCREENING)
     tail, share = autoregression(freed.errors(free.parameters))
     long_run = free.loss / freed.spare_rows * max(share / float(1 + tail.sum()) ** 2, 1.0)
-    states = max(freed.states + problem.rows - freed.rows, 1)
+    states = max(freed.states - problem.states + problem.rows - freed.rows, 1)
     return Rival(
         free.parameters, (rested.loss - free.loss) / (states * long_run + 1e-20 * freed.rows)
     )

@@ -8,7 +8,7 @@ import numpy as np
 from freerun.core import Floats, FreerunError
 from freerun.data.dataset import Dataset
 from freerun.data.excitation import unbroken_stretches
-from freerun.data.opening import opening_level, opens_steady
+from freerun.data.opening import is_step_test, opening_level, opens_steady
 from freerun.methods.dynamic.options import DynamicOptions
 from freerun.methods.survey import Survey, survey
 
@@ -81,6 +81,14 @@ class Setting:
             input_offset=wanted,
             fixed_point=fixed,
         )
+
+    @property
+    def may_rest_by_chance(self) -> bool:
+        """Short pieces of a busy input look like step tests, but not all of them open steady."""
+        data, rested = self.data, sum(rest is not None for rest in self.rests)
+        if not rested or not self.doubts_rest:
+            return False
+        return rested < len(data.rows) or not all(is_step_test(data.u[r]) for r in data.rows)
 
     def without_rest(self) -> Self:
         return replace(self, rests=[None] * len(self.rests))

@@ -10,6 +10,7 @@ from freerun.methods.dynamic.search import polish, rival
 from freerun.methods.dynamic.setting import Setting
 from freerun.methods.state_space.candidate import Candidate
 from freerun.methods.state_space.layout import Blocks
+from freerun.methods.state_space.problem import Problem
 from freerun.methods.state_space.starts import Starts
 from freerun.models.state_space import StateSpaceModel
 from freerun.numerics.states import radius
@@ -62,11 +63,18 @@ def assemble(setting: Setting, found: Candidate, starts: Starts, progress: Progr
         free_state_gain=_physical(setting, found, problem.blocks(other.theta)).gain()
         if other
         else None,
+        coefficients=[_coefficients(method.order, problem, len(model.inputs))] * len(model.inputs),
         can_rest=not model.bias.any(),
         has_errors=method.refine,
         resolved=resolved,
         details=(singular,),
     )
+
+
+def _coefficients(asked: int | None, problem: Problem, inputs: int) -> int:
+    """That each input must determine. To find the order takes one more."""
+    shares = problem.order // len(problem.weights) + problem.order // max(inputs, 1)
+    return max(shares + problem.feedthrough + (asked is None), 1)
 
 
 def _with_kalman_gain(found: Candidate, starts: Starts, progress: Progress) -> Candidate:

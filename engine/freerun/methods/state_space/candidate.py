@@ -16,6 +16,7 @@ from freerun.numerics.states import mirrored, radius
 
 _EXACT = 1e-18  # a mean square this small, of signals scaled to one, is no error at all
 _WEIGHT_RANGE = 1e4
+_EACH_START = 3  # the deviance that each value of an experiment's initial state must gain
 
 
 @dataclass(frozen=True)
@@ -109,9 +110,8 @@ class Candidate:
     def _colours(self) -> list[tuple[Floats, float]]:
         return [autoregression(pieces) for pieces in self._errors]
 
-    def _whitened(self, colours: list[tuple[Floats, float]]) -> list[Floats]:
+    def _whitened(self, colours: list[tuple[Floats, float]], first: int) -> list[Floats]:
         """Each output's errors, unweighted, less what these AR models foresee of them."""
-        first = max(len(tail) for tail, _ in colours)
         return [
             np.concatenate([filtered(np.append(1.0, tail), ONE, x)[first:] for x in pieces])
             / weight
@@ -125,7 +125,8 @@ class Candidate:
         outputs = len(self._colours)
         if outputs == 1 or any(r.observed.min() < len(r) for r in self.problem.records):
             return np.eye(outputs)
-        units = np.array([x / (np.linalg.norm(x) + 1e-300) for x in self._whitened(self._colours)])
+        whitened = self._whitened(self._colours, max(len(tail) for tail, _ in self._colours))
+        units = np.array([x / (np.linalg.norm(x) + 1e-300) for x in whitened])
         correlation: Floats = units @ units.T
         np.fill_diagonal(correlation, 1.0)
         return correlation
@@ -136,10 +137,11 @@ class Candidate:
         A free run must win on whitened errors too: either test alone lets spare states fit noise
         or model error. `extra` is how many more parameters this one counts as having.
         """
+        samples = self.problem.observed.max()
+        if extra is None and self.problem.size < other.problem.size:
+            return not other.beats(self)
         extra = self.problem.size - other.problem.size if extra is None else extra
-        if extra < 0:
-            return not other.beats(self, -extra)
-        gained, samples = other.deviance - self.deviance, self.problem.observed.max()
+        gained = other.deviance - self.deviance
         if not extra or gained <= extra * np.log(samples):
             return bool(gained > extra * np.log(samples))
         runs_free = self.is_refined and not self.problem.predicts
@@ -148,14 +150,19 @@ class Candidate:
         # Spare states settle where the noise is strongest, so it is their own share that counts.
         added = self.inflation * self.problem.size - other.inflation * other.problem.size
         inflation = max(self.inflation, added / extra, 1.0)
-        return bool(gained > extra * inflation * np.log(max(samples / inflation, 30)))
+        starts = _EACH_START * (self.problem.states - other.problem.states)
+        return bool(gained > inflation * (extra * np.log(max(samples / inflation, 30)) + starts))
 
     def _whitened_gain(self, other: "Candidate") -> float:
+        """Each gets the better of both whiteners: that of a model error spoils white noise."""
+        first = max(len(tail) for tail, _ in self._colours + other._colours)
+
+        def deviances(found: Candidate, colours: list[tuple[Floats, float]]) -> list[float]:
+            whitened = found._whitened(colours, first)
+            return [len(x) * np.log(x @ x + _EXACT * len(x) + 1e-300) for x in whitened]
+
         ours, theirs = (
-            sum(
-                len(x) * np.log(x @ x + _EXACT * len(x) + 1e-300)
-                for x in each._whitened(other._colours)
-            )
+            np.minimum(deviances(each, self._colours), deviances(each, other._colours)).sum()
             for each in (self, other)
         )
         return float(theirs - ours)

@@ -9,7 +9,7 @@ from freerun.data.delays import find_delays
 from freerun.data.feedback import check_feedback
 from freerun.methods.dynamic.estimate import Estimate
 from freerun.methods.dynamic.options import spread
-from freerun.methods.dynamic.search import pilot
+from freerun.methods.dynamic.search import pilot, with_free_states
 from freerun.methods.dynamic.setting import Setting
 from freerun.methods.state_space.assembly import assemble
 from freerun.methods.state_space.candidate import Candidate
@@ -17,6 +17,7 @@ from freerun.methods.state_space.options import StateSpaceOptions
 from freerun.methods.state_space.problem import Problem, Signals
 from freerun.methods.state_space.selection import Ladder, with_shorter_delays
 from freerun.methods.state_space.starts import Starts
+from freerun.numerics.threads import one_thread
 
 MAX_PARAMETERS = 2000
 _CHOOSING_ROWS = 16_000
@@ -24,6 +25,7 @@ _POOR_RUN = 0.16  # of the variance of the outputs
 Delays = tuple[int, ...]
 
 
+@one_thread()
 def estimate(method: StateSpaceOptions, setting: Setting, progress: Progress) -> Estimate:
     data = setting.data
     inputs, outputs = len(data.inputs), len(data.outputs)
@@ -46,11 +48,11 @@ def estimate(method: StateSpaceOptions, setting: Setting, progress: Progress) ->
         Starts(signals, method, feedthrough, under_feedback, progress)
         for signals in (problem.signals, *(replace(problem.signals, delays=d) for d in choices[1:]))
     ]
-    found = _search(problem, starts, progress.part(0, 0.7))
+    found = _search(problem, starts, setting, progress.part(0, 0.7))
     runs_poorly = found.mean_squares.mean() > _POOR_RUN
     if method.focus == "auto" and not problem.predicts and (runs_poorly or not found.settles):
         # A plant that integrates its noise shows as such only to a predictor.
-        other = _search(replace(problem, predicts=True), starts, progress.part(0.7, 0.9))
+        other = _search(replace(problem, predicts=True), starts, setting, progress.part(0.7, 0.9))
         found = found if found.settles and other.settles else other
     if method.stable and not found.is_stable:
         stable = found.made_stable()
@@ -91,17 +93,21 @@ def _refuse_misfit(problem: Problem) -> None:
         )
 
 
-def _search(problem: Problem, starts: list[Starts], progress: Progress) -> Candidate:
+def _search(
+    problem: Problem, starts: list[Starts], setting: Setting, progress: Progress
+) -> Candidate:
     method = starts[0].method
     choosing = method.order is None or len(starts) > 1
     part = pilot(problem, _CHOOSING_ROWS) if choosing else problem
-    best = None
+    # A false start at rest passes for slow noise and keeps the order low, which then hides it.
+    frees = method.order is None and method.initial_state == "auto" and setting.may_rest_by_chance
+    part, best = with_free_states(part) if frees else part, None
     for number, each in enumerate(starts):
         stage = progress.part(0.7 * number / len(starts), 0.7 * (number + 1) / len(starts))
         own = replace(problem, signals=each.signals)
         found = Ladder(own if part is problem else own.on(part.stretches), each, stage).best(best)
         if method.refine and method.delay is None:
-            found = with_shorter_delays(found, progress.silent())
+            found = with_shorter_delays(found, each.stride, progress.silent())
         if best is None or found.beats(best):
             best = found
     assert best is not None
@@ -110,7 +116,12 @@ def _search(problem: Problem, starts: list[Starts], progress: Progress) -> Candi
     if (delays, signals.skip) == (problem.signals.delays, problem.signals.skip):
         signals = problem.signals  # already scaled
     settled = method.stable and method.order is None and best.is_stable
-    whole = Candidate(replace(best.problem, signals=signals, keeps_stable=settled), best.theta)
+    whole = Candidate(
+        replace(best.problem, signals=signals, keeps_stable=settled), best.theta.copy()
+    )
+    if frees:
+        whole.theta[:] *= whole.problem.allowed
+        whole = whole.with_drive()
     if method.refine:
         return whole.refined(method.max_iterations, progress.part(0.7, 1), _tolerance(best))
     return whole.with_drive() if choosing else whole

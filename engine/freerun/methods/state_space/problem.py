@@ -72,7 +72,7 @@ class Problem:
     @property
     def size(self) -> int:
         """The number of parameters that the data must determine."""
-        return int(self._allowed.sum()) - self.order * (self.order + self._drifts)
+        return int(self.allowed.sum()) - self.order * (self.order + self._drifts)
 
     @property
     def spare_rows(self) -> int:
@@ -97,7 +97,7 @@ class Problem:
         return self.frame.has_constant and all(s.rest is None for s in self.stretches)
 
     @cached_property
-    def _allowed(self) -> Mask:
+    def allowed(self) -> Mask:
         marks = self.blank()
         marks.a[:] = marks.b[:] = marks.c[:] = 1
         marks.d[:], marks.k[:] = self.feedthrough, self.predicts
@@ -106,13 +106,13 @@ class Problem:
 
     def free(self, theta: Floats) -> Mask:
         if self.moving == "all":
-            return self.blocks(theta).determinable(self._allowed, self._drifts)
+            return self.blocks(theta).determinable(self.allowed, self._drifts)
         marks = self.blank()
         if self.moving == "gain":
             marks.k[:] = 1
         else:
             marks.b[:] = marks.d[:] = marks.level[:] = 1
-        return self._allowed & (marks.theta > 0)
+        return self.allowed & (marks.theta > 0)
 
     def runs(self, theta: Floats, free: Mask | None = None) -> list[Run]:
         model = self.blocks(theta)

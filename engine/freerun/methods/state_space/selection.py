@@ -54,12 +54,21 @@ class Ladder:
             doubtful = method.stable and best.settles and not found.settles
             worth = np.log(2) if doubtful else _WORTH_A_STATE
             if _gain(found, best) > worth * added and found.beats(best):
-                best = found
+                best = found = self._finished(found) if self.starts.stride > 1 else found
         return best
 
+    def _finished(self, found: Candidate) -> Candidate:
+        """On oversampled data, further states would make up for a long delay or a slow search."""
+        method, quiet = self.starts.method, self.progress.silent()
+        better = found
+        if method.refine and method.delay is None:
+            better = with_shorter_delays(better, self.starts.stride, quiet)
+        if method.refine and not better.converged:
+            better = better.refined(5 * _ITERATIONS, quiet, _TOLERANCE, rounds=1)
+        return better if better.settles or not found.settles else found
+
     def _rung(self, order: int, below: Candidate | None = None) -> Candidate:
-        problem = replace(self.problem, order=order)
-        problem = replace(problem, weights=below.problem.weights) if below else problem
+        problem = replace(below.problem if below else self.problem, order=order)
         if not self.starts.method.refine:
             return self.starts.candidate(problem, self.starts.main_view)
         starts = list(self.starts.of(problem, likeliest=True))
@@ -91,15 +100,17 @@ def _gain(found: Candidate, other: Candidate) -> float:
     return (other.deviance - found.deviance) / found.problem.rows
 
 
-def with_shorter_delays(found: Candidate, progress: Progress) -> Candidate:
+def with_shorter_delays(found: Candidate, stride: int, progress: Progress) -> Candidate:
     """A slow rise hides where it begins, so an estimated delay tends to be too long."""
     for j in range(len(found.problem.signals.delays)):
-        while (delays := found.problem.signals.delays)[j]:
-            shorter = tuple(delay - (i == j) for i, delay in enumerate(delays))
+        step = stride
+        while step := min(step, (delays := found.problem.signals.delays)[j]):
+            shorter = tuple(delay - step * (i == j) for i, delay in enumerate(delays))
             signals = replace(found.problem.signals, delays=shorter)
             start = Candidate(replace(found.problem, signals=signals), found.theta).with_drive()
             other = start.refined(_ITERATIONS, progress, _TOLERANCE, rounds=1)
-            if not other.beats(found, extra=1):
-                break
-            found = other
+            if other.beats(found, extra=1):
+                found = other
+            else:
+                step //= 2
     return found

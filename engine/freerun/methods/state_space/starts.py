@@ -60,7 +60,7 @@ class Starts:
                 f"Twice the horizon times the channels must stay within {MAX_COLUMNS}. "
                 "Shorten the horizon, or leave channels out."
             )
-        if 2 * horizon + (self.method.order or 1) > max(map(len, self.signals.records)):
+        if 2 * horizon > self._longest_window:
             raise FreerunError(
                 f"Too few samples for a horizon of {horizon}. Lower the order or the horizon, or "
                 "use a longer range."
@@ -71,13 +71,17 @@ class Starts:
     def views(self) -> list[View]:
         return list(dict.fromkeys(self._views()))
 
+    @cached_property
+    def stride(self) -> int:
+        """Above 1 where the data are oversampled."""
+        y = max((record.signals[: self.outputs] for record in self.signals.records), key=np.size)
+        scale = max(time_scale(x - x.mean()) for x in np.nan_to_num(y[:, :100_000]))
+        return scale // 3 if scale > 6 else 1
+
     def _views(self) -> Iterator[View]:
         main = self.main_view
         yield main
-        y = max((record.signals[: self.outputs] for record in self.signals.records), key=np.size)
-        scale = max(time_scale(x - x.mean()) for x in np.nan_to_num(y[:, :100_000]))
-        if scale > 6:
-            stride = scale // 3
+        if (stride := self.stride) > 1:
             yield View(main.weighting, min(main.horizon, self._longest_horizon(stride)), stride)
         others: tuple[Weighting, ...] = ("ssarx", "moesp", "cva")
         if self.method.weighting == "auto":
@@ -120,7 +124,12 @@ class Starts:
         channels = len(self.signals.frame.centre)
         horizons = np.arange(1, min(MAX_COLUMNS // (2 * channels), 200) + 1)
         rows = np.maximum(lengths - 2 * horizons[:, None] + 1, 0).sum(axis=1)
-        return int(np.count_nonzero(rows >= _ROWS_PER_COLUMN * 2 * horizons * channels))
+        enough = rows >= _ROWS_PER_COLUMN * 2 * horizons * channels
+        return min(int(np.count_nonzero(enough)), self._longest_window // 2)
+
+    @property
+    def _longest_window(self) -> int:
+        return max(map(len, self.signals.records)) - (self.method.order or 1)
 
     def _records(self, horizon: int, stride: int) -> list[Record]:
         every = [record.signals for record in self.signals.records]
