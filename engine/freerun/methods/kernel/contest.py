@@ -11,7 +11,7 @@ from freerun.methods.kernel.sample import FOLDS, Sample
 
 _ENOUGH, _MOST_SCORED = 1500, 4000  # held-out rows: no further fold is run; of one fold
 _DECIDED = 400  # held-out rows that are enough to score the last entry left
-_BEATEN, _SKILFUL = 2.5, 2.0  # standard errors
+_BEATEN, _SKILFUL = 2.5, 2.6  # standard errors
 _WORTHWHILE = 0.97  # of the squared errors of the mean
 
 
