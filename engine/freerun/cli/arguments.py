@@ -25,6 +25,7 @@ DataFiles = Annotated[
 Join = Annotated[
     bool, typer.Option("--join", help="The files are channels of one experiment, saved apart.")
 ]
+Static = Annotated[bool, typer.Option("--static", help="The rows are in no order, with no time.")]
 Outputs = Annotated[
     list[str] | None, typer.Option("--output", "-o", help="A channel's name or column number.")
 ]

@@ -15,6 +15,7 @@ from freerun.cli.arguments import (
     Reading,
     SampleTime,
     SessionFile,
+    Static,
     Steps,
     TableKey,
     assignments,
@@ -51,6 +52,7 @@ def check(
     join: Join = False,
     table: TableKey = None,
     reading: Reading = None,
+    static: Static = False,
     json: Json = False,
 ) -> None:
     """Look for faults in the data, and give a remedy for each."""
@@ -58,7 +60,7 @@ def check(
 
     with output.progress_bar() as progress:
         source = loading.Source(files, inputs, outputs, sample_time, steps, join, table, reading)
-        findings = source.load(progress).health(progress=progress)
+        findings = source.load(progress, static=static).health(progress=progress)
     output.report(json, health_report.summary(findings), health_report.show)
 
 
@@ -83,10 +85,8 @@ def fit(
     sample_time: SampleTime = None,
     steps: Steps = None,
     join: Join = False,
-    static: Annotated[
-        bool, typer.Option("--static", help="The rows are in no order; a random third is scored.")
-    ] = False,
-    split_seed: Annotated[int, typer.Option(help="Of that random third.")] = 0,
+    static: Static = False,
+    split_seed: Annotated[int, typer.Option(help="Of the static rows that are held out.")] = 0,
     start: Annotated[
         str, typer.Option(help="How the validation run starts: auto, warm-up, rest or quiet.")
     ] = "auto",
