@@ -83,9 +83,7 @@ def _under_feedback(data: Dataset, record: "_Record", delays: Integers) -> bool:
         return True
     # With a set point that seldom moves, the controller passes for a plant run backwards.
     at_once = np.argwhere(delays == 0)
-    return bool(check_feedback(data, stretches, delayed=True)) and any(
-        record.ignores_jumps(len(data.inputs) + i, j) for i, j in at_once
-    )
+    return any(record.ignores_jumps(len(data.inputs) + i, j) for i, j in at_once)
 
 
 class _Record:
@@ -149,10 +147,11 @@ class _Record:
         known, now = matrix[:, :-2], matrix[:, -2:]
         u, y = (now - known @ np.linalg.lstsq(known, now)[0]).T
         jumps = np.abs(u) > _JUMP * np.median(np.abs(u))
-        if jumps.sum() < 2:
-            return False
-        large, small = (u[k] @ y[k] / (u[k] @ u[k] + 1e-300) for k in (jumps, ~jumps))
-        return bool(abs(large) < 0.3 * abs(small))
+        energies = [u[k] @ u[k] + 1e-300 for k in (jumps, ~jumps)]
+        large, small = (u[k] @ y[k] / e for k, e in zip((jumps, ~jumps), energies, strict=True))
+        noise = np.mean((y - u * np.where(jumps, large, small)) ** 2) + _FLOOR * np.mean(y**2)
+        evident = (small - large) ** 2 * min(energies) > _SHARP * noise
+        return bool(evident and abs(large) < 0.3 * abs(small))
 
     def _gram(self, rows: Mask, *columns: Integers) -> Floats:
         table = np.concatenate([*columns, lagged((0, [0]))])

@@ -58,6 +58,18 @@ def test_the_search_leaves_a_start_with_no_dead_time_under_feedback():
     assert fit.parameters["T1"] == pytest.approx(-1 / np.log(0.9), rel=0.3)
 
 
+@pytest.mark.parametrize("hold", [10, 700])
+def test_a_controller_s_reply_is_not_feedthrough(hold):
+    """With one step of the set point, and with so many that the feedback is faint."""
+    random = np.random.default_rng(0)
+    wanted = np.repeat(random.permutation(np.tile([-1.0, 1.0], 700 // hold)), hold)
+    noise = random.uniform(-0.04, 0.04, 1400)
+    u = lfilter([3, -2.7], [1, -0.6], wanted - noise)  # 3 (wanted - y)
+    data = fr.Dataset(u=u[100:], y=(wanted - u / 3)[100:])
+    assert fr.estimate_delays(data).item() == 1
+    assert fr.StateSpace().fit(data).model.gain().item() == pytest.approx(1, abs=0.02)
+
+
 @pytest.mark.parametrize("method", [fr.StateSpace(), fr.StateSpace(order=2), fr.Process()])
 @pytest.mark.parametrize("rates", [[0.2], [0.1, 0.45, 1.0]])
 def test_one_sine_is_too_poor_and_three_are_not(method, rates):
