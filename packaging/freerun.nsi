@@ -71,7 +71,8 @@ Section Uninstall
   !insertmacro RemoveProgram
   Delete "$INSTDIR\uninstall.exe"
   RMDir "$INSTDIR"
-  RMDir /r "$LOCALAPPDATA\Freerun\Cache\loops"
+  RMDir /r "$LOCALAPPDATA\Freerun\Cache"
+  RMDir "$LOCALAPPDATA\Freerun"
   Delete "$SMPROGRAMS\Freerun.lnk"
   Delete "$SMPROGRAMS\Freerun command line.lnk"
   DeleteRegKey HKCU "${ENTRY}"

@@ -16,19 +16,17 @@ UNWANTED_MODULES = [
     "asammdf.gui", "asammdf.app", "readline", "_curses", "tkinter", "setuptools", "pkg_resources",
     "PySide6.QtDBus", "PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtUiTools",
 ]
-# Plug-ins for embedded screens, and those whose libraries the wheels of Qt lack or GTK would bring.
+# Plug-ins that Freerun has no use for, and that would each need more system libraries.
 UNWANTED_FILES = (
     "Qt/translations", "PySide6/translations", "egldeviceintegrations", "plugins/generic", "EglFS",
     "EglFs", "eglfs", "qlinuxfb", "qminimal", "qvkkhr", "qvnc", "qgtk3", "qpdf", "qtvirtualkeyboard",
-    "tbbpool", "omppool",
+    "Qt6Network", "tbbpool", "omppool",
 )
-# Python's own, whose names change between distributions, and small ones that desktops often lack.
+# Small ones that desktops often lack, and one whose name differs between distributions. Carrying
+# any other would hand an old copy to the system's own libraries.
 CARRIED_LIBRARIES = [
-    f"lib{name}.so*"
-    for name in (
-        "ssl", "crypto", "ffi", "bz2", "lzma", "sqlite3", "uuid", "expat", "xcb-cursor", "xcb-icccm",
-        "xcb-image", "xcb-keysyms", "xcb-render-util", "xcb-util",
-    )
+    "libbz2*", "libxcb-cursor*", "libxcb-icccm*", "libxcb-image*", "libxcb-keysyms*",
+    "libxcb-render-util*", "libxcb-util*",
 ]
 
 
@@ -40,7 +38,6 @@ def modules_of(package):
 
 
 def wanted(entries):
-    """A library that is left out must take its link with it."""
     return [
         entry for entry in entries
         if not any(part in Path(entry[0]).as_posix() for part in UNWANTED_FILES)
@@ -50,14 +47,13 @@ def wanted(entries):
 analysis = Analysis(
     [str(FROZEN / "start_cli.py"), str(FROZEN / "start_workbench.py")],
     pathex=[str(FROZEN)],
-    hiddenimports=[module for package in PACKAGES for module in modules_of(package)],
+    hiddenimports=["tzdata", *(module for package in PACKAGES for module in modules_of(package))],
     datas=[
         *(entry for package in PACKAGES for entry in collect_data_files(package)),
         *copy_metadata("freerun"),
         (str(LOOPS), "loops"),
     ],
     excludes=UNWANTED_MODULES,
-    runtime_hooks=[str(FROZEN / "use_loops.py")],
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG"]}},
     noarchive=True,  # or each of the two commands would hold a copy of every module
 )

@@ -10,8 +10,7 @@ PACKAGING = Path(__file__).resolve().parent
 ROOT, FROZEN = PACKAGING.parent, PACKAGING / "frozen"
 BUILD, DIST = ROOT / "build", ROOT / "dist"
 LOOPS, ICONS, BUNDLES = BUILD / "loops", BUILD / "icons", BUILD / "bundles"
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-VERSION: str = PROJECT["version"]
+VERSION: str = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
 
 
 def run(*command: str | Path, **options: Any) -> str:

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from layout import DIST, PACKAGING, PROJECT, ROOT, VERSION, run
+from layout import DIST, PACKAGING, ROOT, VERSION, run
 
 TOOLS = {
     "dpkg-shlibdeps": "sudo apt install dpkg-dev",
@@ -26,7 +26,7 @@ Depends: {depends}, fonts-dejavu-core
 Section: science
 Priority: optional
 Description: workbench for system identification
- {description}.
+ Freerun takes a lab recording to a validated dynamic model.
  It has a window, freerun-workbench, and a command line, freerun, and needs no Python.
 """
 
@@ -55,7 +55,6 @@ def deb(bundle: Path, folder: Path) -> Path:
             architecture=architecture,
             kilobytes=sum(file.stat().st_size for file in files) // 1024,
             depends=_system_libraries(tree, files),
-            description=PROJECT["description"],
         )
         (tree / "DEBIAN" / "control").write_text(control, "utf-8")
         run("chmod", "-R", "u+w,go-w,a+rX", tree)

@@ -6,28 +6,28 @@ frozen program to the executable, so that the two commands would also keep undoi
 
 import os
 import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, Self
 
 import numpy as np
-import platformdirs
 
 _FOLDER = "FREERUN_LOOPS"
 
 
-def use_own_copy(shipped: Path) -> None:
+def use_own_copy(shipped: Path, cache: Path) -> None:
     """The installation may be read-only, and loops for rare options are compiled later.
 
     `shipped` holds one folder, whose name is that of no other build.
     """
     (build,) = shipped.iterdir()
-    copy = platformdirs.user_cache_path("Freerun", appauthor=False) / "loops" / build.name
+    copy = cache / build.name
     if not copy.exists():
         try:
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(dir=copy.parent) as scratch:
+            cache.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=cache) as scratch:
                 draft = Path(scratch, "draft")
                 draft.mkdir()
                 for file in build.iterdir():
@@ -40,6 +40,7 @@ def use_own_copy(shipped: Path) -> None:
 
 def use(folder: Path) -> None:
     """Call before numba is imported. Worker processes inherit the choice."""
+    assert "numba" not in sys.modules
     os.environ[_FOLDER] = str(folder)
     os.environ["NUMBA_CACHE_LOCATOR_CLASSES"] = f"{__name__}.{Locator.__name__}"
     if "X86_V3" in np.show_config(mode="dicts")["SIMD Extensions"].get("found", ()):

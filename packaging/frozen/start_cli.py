@@ -1,3 +1,5 @@
+import caches
 from freerun.cli import main
 
+caches.set_up()
 main()

@@ -72,9 +72,8 @@ def test_notices_hold_the_licence_of_what_is_bundled_and_of_nothing_else(script,
 
 
 LOOP = """
-import sys, pathlib, platformdirs, shipped_loops
-platformdirs.user_cache_path = lambda *_, **__: pathlib.Path(sys.argv[3])
-getattr(shipped_loops, sys.argv[1])(pathlib.Path(sys.argv[2]))
+import sys, pathlib, shipped_loops
+getattr(shipped_loops, sys.argv[1])(*map(pathlib.Path, sys.argv[2:]))
 from freerun.numerics.compiled import compiled
 @compiled
 def double(x): return 2 * x
@@ -90,7 +89,7 @@ def test_shipped_loops_serve_another_folder_and_an_unwritable_cache_stops_nothin
         return output(sys.executable, program, *arguments, env=environment).split()
 
     shipped = tmp_path / "shipped"
-    assert run("built", "use", shipped / "first", "") == ["42", "0"]
+    assert run("built", "use", shipped / "first") == ["42", "0"]
     assert run("installed", "use_own_copy", shipped, tmp_path / "cache") == ["42", "1"]
     (tmp_path / "file").touch()
     assert run("locked", "use_own_copy", shipped, tmp_path / "file") == ["42", "0"]
