@@ -30,25 +30,28 @@ class Forms:
     shape: Shape | None = None
     size: int | None = None
 
-    def families(self, rows: int) -> Iterator[list[Form]]:
-        """Each shape's forms, from the smallest."""
+    def families(self, x: Floats) -> Iterator[list[Form]]:
+        """Each shape's forms, from the smallest, for the values x."""
+        levels = len(np.unique(x.round(6)))
         for shape, sizes in _SIZES.items():
             if self.shape == shape or (self.shape is None and not self.size):
-                most = max(rows // _ROWS_A_KNOT, 2)
+                most = max(min(len(x) // _ROWS_A_KNOT, levels), 2)
                 if self.shape is None and shape == "piecewise-linear":
                     most = min(most, _MOST_CORNERS_TRIED)
                 least = 2 if self.shape or shape == "polynomial" else 3
                 wanted = [self.size] if self.size else [n for n in sizes if least <= n <= most]
                 yield [(shape, size) for size in wanted]
 
-    def allow(self, curve: Curve) -> bool:
+    def allow(self, curve: Curve, x: Floats) -> bool:
+        if len(curve.c) > len(np.unique(x.round(6))):
+            return False
         return self.shape in (None, curve.shape) and self.size in (None, len(curve.c))
 
-    def first(self, rows: int, size: int = 9) -> Form:
+    def first(self, rows: int) -> Form:
         """Pliant enough to tell the splits apart before the form is chosen."""
         if self.shape == "polynomial":
             return self.shape, self.size or 4
-        return "spline", max(min(size, rows // (2 * _ROWS_A_KNOT), 3 * (self.size or size)), 2)
+        return "spline", max(min(9, rows // (2 * _ROWS_A_KNOT), 3 * (self.size or 9)), 2)
 
 
 def identity(x: Floats, form: Form) -> Curve:

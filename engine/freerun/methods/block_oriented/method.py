@@ -172,7 +172,10 @@ class WienerHammerstein(BlockOptions):
                 _split(s.candidate.first, s.candidate.second, (s.loss / least) ** 0.5)
                 for s in found.splits[:_SPLITS_KEPT]
             ]
-            method = self.replace(split=None)
+            # A poor split leaves errors that would pass for process noise, so that stays decided.
+            has_noise = bool(len(found.best.candidate.noise))
+            unused = {} if has_noise else {"noise_order": None, "measurement_noise": None}
+            method = self.replace(split=None, process_noise=has_noise, **unused)
             details.append(RankedSplits(splits=splits, tried=len(found.splits), method=method))
         if noisy:
             details.append(NoiseVerdict(process=noisy.verdict.process, other=noisy.verdict.other))

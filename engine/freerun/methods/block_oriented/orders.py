@@ -78,7 +78,7 @@ def best_form(objective: Objective, best: Scored, forms: Forms) -> Scored:
     """The form with the lowest BIC. Each shape grows until two larger sizes promise no more."""
     start = normalised(best.candidate, objective.record)
     x, hopes = objective.values(start), []
-    for family in forms.families(objective.record.rows):
+    for family in forms.families(x[: objective.record.rows]):
         tried: list[Scored] = []
         for form in family:
             curve = reshaped(start.curve.function, x, form)
@@ -90,7 +90,7 @@ def best_form(objective: Objective, best: Scored, forms: Forms) -> Scored:
     # A promise is unreliable where corners must move, so they always get their turn.
     cornered = [hope for hope in hopes[2:] if len(hope.candidate.curve.free_knots)][:1]
     found = [objective.refine(hope.candidate, _ITERATIONS) for hope in hopes[:2] + cornered]
-    return min(found + [best] * forms.allow(start.curve), key=lambda scored: scored.bic)
+    return min(found + [best] * forms.allow(start.curve, x), key=lambda scored: scored.bic)
 
 
 def _neighbours(candidate: Candidate, objective: Objective) -> Iterator[Candidate]:

@@ -20,14 +20,14 @@ from freerun.methods.block_oriented.search import ORDER_ROWS, Found
 from freerun.methods.block_oriented.squares import Squares
 from freerun.numerics.filters import ONE, filtered
 
-_RACE_ROWS, _CHOICE_ROWS = 6000, 12_000
+_RACE_ROWS = 6000
 _RIVAL_SPLITS, _CHANGES = 4, 6
 _HEATS = ((12, 6), (3, 12), (2, 20))
 _COLOURS = (0.0, 0.6, 0.9)  # w's correlation from one sample to the next
 _MEASURED_SHARES = (0.0, 0.1, 0.4, 0.8)  # of the errors' standard deviation
 _OTHER_LEVELS = (0.6, 1.5)
 _FALSE_ALARMS, _ALLOWANCE = 1e-4, 1.3  # of the test of the mean output; for an uneven spread
-_TIE = 10  # in BIC
+_TIE, _HOPELESS = 10, 40  # in BIC; the second before the orders and the form are chosen
 _REPAIR_KNOTS = 19
 
 
@@ -72,11 +72,15 @@ def maximum_likelihood(plain: Found, plan: Plan, insist: bool, progress: Progres
     for number, floor in enumerate((FINE, COARSE)):
         stage = progress.part(0.35 * number, 0.35 * number + 0.35, "process noise: ")
         likelihood, dither = _likelihood(squares, plan, floor * size, progress)
-        best = _optimum(likelihood, plain, plan, size, stage)
-        part = likelihood.record.pilot(ORDER_ROWS)
+        best = _leader(likelihood, plain, plan, size, stage)
+        if not number and not insist:
+            verdict = _verdict(squares.on(squares.record.pilot(_RACE_ROWS)), plain.best, best)
+            if verdict.process > min(_HOPELESS, verdict.other + _HOPELESS + 0.1 * best.rows):
+                return NoisyFit(None, verdict)
+        stage.report(0.4, "choosing the orders and the nonlinearity")
+        best, part = _settled(likelihood, best, plan), likelihood.record.pilot(ORDER_ROWS)
         if not number:
-            gaussian, other = output_noise_bics(squares.on(part), plain.best)
-            verdict = Verdict(best.bic - gaussian, other - gaussian)
+            verdict = _verdict(squares.on(part), plain.best, best)
             if not (insist or verdict.for_process_noise):
                 return NoisyFit(None, verdict)
         misfit = _misfit(squares.on(part), best.candidate)
@@ -93,6 +97,11 @@ def maximum_likelihood(plain: Found, plan: Plan, insist: bool, progress: Progres
 
 def expected_errors(squares: Squares, candidate: Candidate) -> BlurredSquares:
     return BlurredSquares(squares.record, squares.progress, squares.weights, candidate)
+
+
+def _verdict(squares: Squares, plain: Scored, noisy: Scored) -> Verdict:
+    gaussian, other = output_noise_bics(squares, plain)
+    return Verdict(noisy.bic - gaussian, other - gaussian)
 
 
 def _misfit(squares: Squares, candidate: Candidate) -> float:
@@ -136,7 +145,7 @@ def _dithered(record: Record, deviation: float) -> Record:
     return replace(record, pieces=pieces)
 
 
-def _optimum(
+def _leader(
     likelihood: Likelihood, plain: Found, plan: Plan, size: float, progress: Progress
 ) -> Scored:
     progress.report(0, "trying splits and noise levels")
@@ -153,21 +162,22 @@ def _optimum(
     first = _with_noise(small, own, plan, size)
     starts = [first, *(_at_level(first, factor) for factor in _OTHER_LEVELS)]
     starts += [_with_noise(small, c, plan, size) for c in shapes]
-    form = plan.forms.first(small.record.rows // 8, 9)
+    form = plan.forms.first(small.record.rows // 8)
     for count, iterations in _HEATS:
         best, *rest = sorted(
             (small.refine(_laid_out(small, start, form), iterations) for start in starts[:count]),
             key=lambda scored: scored.bic,
         )
         starts = [scored.candidate for scored in (best, *rest)]
-    progress.report(0.4, "choosing the orders and the nonlinearity")
-    middle = likelihood.on(likelihood.record.pilot(_CHOICE_ROWS))
-    best = best_form(middle, middle.refine(_laid_out(middle, best.candidate, form), 15), plan.forms)
-    ordered = best_orders(middle, best, plan.limits, _CHANGES)
-    larger = likelihood.on(likelihood.record.pilot(ORDER_ROWS))
-    if ordered is best and larger.record.rows == middle.record.rows:
-        return best
-    return best_form(larger, larger.refine(ordered.candidate, 15), plan.forms)
+    return best
+
+
+def _settled(likelihood: Likelihood, best: Scored, plan: Plan) -> Scored:
+    part = likelihood.on(likelihood.record.pilot(ORDER_ROWS))
+    start = _laid_out(part, best.candidate, plan.forms.first(best.rows // 8))
+    best = best_form(part, part.refine(start, 15), plan.forms)
+    ordered = best_orders(part, best, plan.limits, _CHANGES)
+    return best if ordered is best else best_form(part, ordered, plan.forms)
 
 
 def _with_noise(likelihood: Likelihood, candidate: Candidate, plan: Plan, size: float) -> Candidate:
