@@ -38,7 +38,7 @@ def forecast(
         (recording,) = loading.recordings([file], reading, progress)
         found = Session.open(session, progress).forecast(recording, result, table)
     if to:
-        write_forecasts(found, to)
+        write_forecasts(found, to, overwrite)
     forecast = found.forecast
     summary = {
         "outputs": [channel.name for channel in found.data.outputs],

@@ -9,8 +9,10 @@ from freerun.export.writing import write_files
 from freerun.session.forecasting import ForecastTable
 
 
-def write_forecasts(table: ForecastTable, path: str | PathLike[str]) -> None:
+def write_forecasts(
+    table: ForecastTable, path: str | PathLike[str], overwrite: bool = False
+) -> None:
     """The inputs, then each output's forecast and flag. An undefined forecast is an empty cell."""
     columns = table.questions() | table.answers()
-    rows = list(zip(*columns.values(), strict=True))
-    write_files({Path(path): as_csv([TextTable("Forecasts", list(columns), rows)])}, overwrite=True)
+    sheet = TextTable("Forecasts", list(columns), list(zip(*columns.values(), strict=True)))
+    write_files({Path(path): as_csv([sheet])}, overwrite)

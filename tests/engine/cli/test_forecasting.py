@@ -19,6 +19,8 @@ def test_fit_static_rows_and_forecast_a_new_table(freerun, tmp_path):
     lines = out.read_text("utf-8-sig").splitlines()
     assert (lines[0], lines[3]) == ("'=a (mm),b,y forecast (N),y flag", ",,,undefined")
     assert "1 undefined" in freerun("forecast", work, new).out
-    assert freerun("forecast", work, new, "--to", new).status == 2
+    assert freerun("forecast", work, new, "--to", out).status == 2
+    assert freerun("forecast", work, new, "--to", out, "--overwrite").status == 0
+    assert freerun("forecast", work, new, "--to", new, "--overwrite").status == 2
     new.write_text("b,=a (m)\n2,1\n1,1\n")
     assert "takes it in mm" in freerun("forecast", work, new).err

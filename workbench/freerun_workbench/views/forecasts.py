@@ -75,7 +75,7 @@ class ForecastPage(QWidget):
             self._bench.runner.submit(
                 "files",
                 f"Writing {path.name}",
-                lambda _: write_forecasts(table, path),
+                lambda _: write_forecasts(table, path, overwrite=True),  # the dialog has asked
                 lambda _: None,
                 self.failed.emit,
             )

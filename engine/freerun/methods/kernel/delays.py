@@ -74,7 +74,7 @@ def estimate_delays(
     rows = [np.flatnonzero(np.isfinite(column) & (age >= longest))[:_MOST_ROWS] for column in y.T]
     used = [i for i, own in enumerate(rows) if len(own) >= 10 + 2 * count]
     if not longest or not used:
-        return (0,) * count
+        return (0,) * len(data.inputs)
     rows, targets = [rows[i] for i in used], [y[rows[i], i] for i in used]
     degree = 3 if min(map(len, rows)) >= 12 * count else 1
     search = _Search(np.clip(np.nan_to_num(x), -4, 4), rows, longest, degree)
