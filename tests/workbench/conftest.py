@@ -70,7 +70,9 @@ class Driver:
 
     def answer(self, button):
         (box,) = (b for b in self.window.findChildren(QMessageBox) if b.isVisible())
-        box.button(getattr(QMessageBox.StandardButton, button)).click()
+        standard = getattr(QMessageBox.StandardButton, button, None)
+        titled = {each.text(): each for each in box.buttons()}
+        (box.button(standard) if standard else titled[button]).click()
 
     def hold(self, lane):
         """Keep a lane busy until the returned event is set, or the job is cancelled."""

@@ -3,6 +3,8 @@
 import gc
 import threading
 
+from PySide6.QtWidgets import QApplication
+
 import freerun as fr
 
 
@@ -77,7 +79,9 @@ def test_quitting_stops_fits_but_waits_for_a_save(ready, tmp_path):
     ready.bench.files.save(tmp_path / "work.h5", {})
     assert not ready.window.close()
     gate.set()
-    ready.qtbot.waitUntil(ready.window.isHidden)
+    ready.qtbot.waitUntil(lambda: QApplication.activeModalWidget() is not None)
+    ready.answer("Stop it")
+    assert ready.window.isHidden()
     assert fr.Session.open(tmp_path / "work.h5").datasets == ready.document.session.datasets
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("fitting")]
 

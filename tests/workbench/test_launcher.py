@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from freerun_workbench.safety.autosave import Store
 from freerun_workbench.startup import display_problem, import_problem, prepare_streams
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="about Linux's displays")
@@ -12,6 +13,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="about Linux's d
 def run(tmp_path, *arguments, platform="offscreen", program=("-m", "freerun_workbench")):
     environment = {k: v for k, v in os.environ.items() if "DISPLAY" not in k}
     environment |= {"QT_QPA_PLATFORM": platform, "XDG_CONFIG_HOME": str(tmp_path)}
+    environment["XDG_STATE_HOME"] = str(tmp_path)
     command = [sys.executable, *program, *arguments]
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
 
@@ -48,7 +50,7 @@ def quit_while_busy(self, _paths):
     deaf = lambda _: (begun.set(), time.sleep(300))
     self.bench.runner.submit("fitting", "Compiling", deaf, print, print)
     begun.wait()
-    QTimer.singleShot(0, self.close)
+    QTimer.singleShot(0, self.close_without_asking)
 
 begun, jobs._PATIENCE_SECONDS = threading.Event(), 0.05
 window.Window.take_files, fitter.Fitter.warm_up = quit_while_busy, lambda _: None
@@ -60,6 +62,60 @@ def test_quitting_leaves_no_process_behind(tmp_path):
     """The run ends only once every process that shares its pipes has gone."""
     outcome = run(tmp_path, program=("-c", QUIT_WHILE_BUSY))
     assert (outcome.returncode, "Traceback" in outcome.stderr) == (0, False)
+
+
+# The real launcher with bugs in its handlers, which then really crashes with unsaved work.
+BUGS_THEN_A_CRASH = """
+import faulthandler
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QPainter
+from PySide6.QtTest import QTest
+import freerun as fr
+from freerun_workbench import launcher, window
+from freerun_workbench.plots import canvas, frame, legend
+from freerun_workbench.safety.fault_dialog import FaultDialog
+from freerun_workbench.work import fitter
+
+def paint(self, _event):
+    painter = QPainter(self)
+    []["in a widget's paint"]
+
+legend.Legend.paintEvent = paint
+frame.Pane.paint = lambda *_: {}["in an item's paint"]
+canvas.Canvas.mousePressEvent = lambda *_: 1 / 0
+
+def work(self, _paths):
+    self.load(fr.Session().with_data(fr.example()), None)
+    self.bench.document.choose("rename", name="unsaved")
+    timer.timeout.connect(lambda: look(self))
+    timer.start(20)
+
+def look(self):
+    view, dialog = self.tabs.current, self.findChild(FaultDialog)
+    if view.drawing and not self.bench.runner.jobs:
+        view.legend.show()
+        self.repaint()
+        QTest.mouseClick(view.canvas.viewport(), Qt.MouseButton.LeftButton)
+        if self.autosaver.store.written_at and dialog.isVisible():
+            print(dialog.details.toPlainText(), flush=True)
+            faulthandler._sigsegv()
+        self.autosaver.save_now()
+
+timer = QTimer()
+window.Window.take_files, fitter.Fitter.warm_up = work, lambda _: None
+launcher.main([])
+"""
+
+
+@linux_only
+def test_bugs_in_handlers_get_the_dialog_and_a_crash_leaves_a_log_and_the_work(tmp_path):
+    outcome = run(tmp_path, program=("-c", BUGS_THEN_A_CRASH))
+    (log,) = (tmp_path / "Freerun" / "log").iterdir()
+    for fault in ("TypeError: list indices", "KeyError", "ZeroDivisionError"):
+        assert outcome.stdout.count(fault) == log.read_text().count(fault) == 1
+    assert "Segmentation fault" in log.read_text()
+    (store,) = Store.abandoned(tmp_path / "Freerun" / "recovery")
+    assert store.summary() == "unsaved"
 
 
 def test_the_report_of_a_self_test_replaces_no_file(tmp_path):

@@ -93,6 +93,8 @@ def test_a_study_fills_in_live_stops_and_goes_on_after_reopening(launch, monkeyp
     assert view.start.text() == "Stop"
     user.window.close()  # which asks about the runs
     user.answer("Cancel")
+    assert view.start.text() == "Stop"
+    view.start.click()
     kept = user.document.session.study()
     assert 0 < kept.runs < 100_000
     assert view.start.text() == "Go on"
