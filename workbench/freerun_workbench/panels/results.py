@@ -15,7 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from freerun.session.ranking import Ranking, rank
+from freerun.session.ranking import Ranking
+from freerun.session.workflow import Result
 from freerun_workbench.panels.details import details_html
 from freerun_workbench.panels.score_table import COLUMNS, ESTIMATION_MARK
 from freerun_workbench.theme import current_theme
@@ -23,7 +24,7 @@ from freerun_workbench.widgets.grid import Cell, Grid
 from freerun_workbench.widgets.notice import Notice
 from freerun_workbench.widgets.text import plain_label, tooltip
 from freerun_workbench.work.bench import Bench
-from freerun_workbench.work.document import model_colour
+from freerun_workbench.work.document import MOST_DRAWN, model_colour
 
 
 class ResultsPanel(QSplitter):
@@ -35,6 +36,7 @@ class ResultsPanel(QSplitter):
         self.keys: list[int] = []  # row by row
         self._sort, self._reverse = "", False  # no column is the ranking's order
         self._html = ""
+        self._words: dict[int, tuple[Result, dict[str, Cell]]] = {}  # by key; slow to make
         self.table = Grid("Models")
         self.footnote = plain_label(tone="muted", wrap=True)
         self.refit_stale = QPushButton("Refit")
@@ -57,8 +59,9 @@ class ResultsPanel(QSplitter):
 
     def refresh(self) -> None:
         document = self._document
-        ranking = document.session.ranking(document.selection.data) if document.setup else rank({})
+        ranking = document.models.ranking
         self.keys = self._ordered(ranking)
+        self._words = {key: self._words_of(key) for key in self.keys}
         self.table.fill(self._header(ranking), [self._row(key, ranking) for key in self.keys])
         for name in ("one_step_percent", "horizon_percent", "baseline_percent"):  # they need time
             static = bool(document.setup and document.setup.static)
@@ -141,19 +144,24 @@ class ResultsPanel(QSplitter):
             for name, column in COLUMNS.items()
         ]
 
+    def _words_of(self, key: int) -> tuple[Result, dict[str, Cell]]:
+        result = self._document.results[key]
+        if key in self._words and self._words[key][0] is result:
+            return self._words[key]
+        return result, {
+            name: Cell(column.text(result), column.tip(result), numeric=column.numeric)
+            for name, column in COLUMNS.items()
+        }
+
     def _row(self, key: int, ranking: Ranking) -> list[Cell]:
         document, theme = self._document, current_theme()
         result, stale = document.session.results[key], key not in ranking.order
-        cells = {
-            name: Cell(
-                column.text(result),
-                column.tip(result),
-                ink=theme.colour("guide") if stale else None,
-                bold=name == ranking.measure and ranking.order[:1] == [key],
-                numeric=column.numeric,
-            )
-            for name, column in COLUMNS.items()
-        }
+        cells = dict(self._words[key][1])
+        if stale:
+            ink = theme.colour("guide")
+            cells = {name: replace(cell, ink=ink) for name, cell in cells.items()}
+        elif key == ranking.order[0]:
+            cells[ranking.measure] = replace(cells[ranking.measure], bold=True)
         cells["model"] = replace(
             cells["model"],
             text=document.label(key),
@@ -177,6 +185,8 @@ class ResultsPanel(QSplitter):
             ranking.reason,
             f"{what} on {scores.basis}.",
             f"{ESTIMATION_MARK} marks estimation data.",
+            f"The best {MOST_DRAWN} ticked models are drawn, and the selected one."
+            * (len(self._document.ticked) > MOST_DRAWN),
         ]
         return " ".join(filter(None, parts))
 

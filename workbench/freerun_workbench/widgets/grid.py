@@ -14,6 +14,7 @@ _EDITABLE = _PLAIN | Qt.ItemFlag.ItemIsEditable
 _CHECKABLE = _PLAIN | Qt.ItemFlag.ItemIsUserCheckable
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_CHECK_STATES = {None: None, True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,13 @@ class Cell:
     @property
     def alignment(self) -> Qt.AlignmentFlag:
         return _RIGHT if self.numeric else _LEFT
+
+    @property
+    def flags(self) -> Qt.ItemFlag:
+        return _EDITABLE if self.editable else _CHECKABLE if self.text else _PLAIN
+
+
+_BLANK = Cell()  # how a new item looks; it has its flags already
 
 
 class Grid(QTableWidget):
@@ -48,20 +56,23 @@ class Grid(QTableWidget):
 
     def fill(self, header: Sequence[Cell], rows: Sequence[Sequence[Cell]]) -> None:
         """Items are reused, which keeps the focus and the scroll position, and is quick."""
+        blanks = {flags: QTableWidgetItem() for flags in (_PLAIN, _EDITABLE, _CHECKABLE)}
+        for flags, blank in blanks.items():
+            blank.setFlags(flags)  # slow, so new items are cloned
         with QSignalBlocker(self):
             self.setColumnCount(len(header))
             self.setRowCount(len(rows))
             for column, cell in enumerate(header):
                 if self.horizontalHeaderItem(column) is None:
                     self.setHorizontalHeaderItem(column, QTableWidgetItem())
-                self._dress(self.horizontalHeaderItem(column), cell)
+                self._dress(self.horizontalHeaderItem(column), cell, None)
             for row, cells in enumerate(rows):
                 for column, cell in enumerate(cells):
                     if (item := self.item(row, column)) is None:
-                        self._dress(item := QTableWidgetItem(), cell)
+                        self._dress(item := blanks[cell.flags].clone(), cell, _BLANK)
                         self.setItem(row, column, item)
-                    elif self._cells.get((row, column)) != cell:
-                        self._dress(item, cell)
+                    elif (before := self._cells.get((row, column))) is not cell:
+                        self._dress(item, cell, before)
                     self._cells[row, column] = cell
 
     def choose_row(self, row: int) -> None:
@@ -78,21 +89,28 @@ class Grid(QTableWidget):
         else:
             self._toggle_bare_box(self.currentRow(), self.currentColumn())
 
-    def _dress(self, item: QTableWidgetItem | None, cell: Cell) -> None:
+    def _dress(self, item: QTableWidgetItem | None, cell: Cell, before: Cell | None) -> None:
+        """Only what differs from `before` is set, since each call into Qt costs."""
         assert item is not None
-        font, role = self.font(), Qt.ItemDataRole
-        font.setBold(cell.bold)
-        item.setFont(font)
-        item.setFlags(_EDITABLE if cell.editable else _CHECKABLE if cell.text else _PLAIN)
-        item.setText(cell.text)
-        item.setToolTip(tooltip(cell.tip))
-        item.setTextAlignment(cell.alignment)
-        item.setData(role.DecorationRole, None if cell.swatch is None else _swatch(cell.swatch))
-        item.setData(role.ForegroundRole, cell.ink)
-        if cell.ticked is None:
-            item.setData(role.CheckStateRole, None)
-        else:
-            item.setCheckState(Qt.CheckState.Checked if cell.ticked else Qt.CheckState.Unchecked)
+        role = Qt.ItemDataRole
+        if not before or cell.bold != before.bold:
+            font = self.font()
+            font.setBold(cell.bold)
+            item.setFont(font)
+        if not before or (before is not _BLANK and cell.flags is not before.flags):
+            item.setFlags(cell.flags)
+        if not before or cell.text != before.text:
+            item.setText(cell.text)
+        if not before or cell.tip != before.tip:
+            item.setToolTip(tooltip(cell.tip))
+        if not before or cell.numeric != before.numeric:
+            item.setTextAlignment(cell.alignment)
+        if not before or cell.swatch != before.swatch:
+            item.setData(role.DecorationRole, None if cell.swatch is None else _swatch(cell.swatch))
+        if not before or cell.ink != before.ink:
+            item.setData(role.ForegroundRole, cell.ink)
+        if not before or cell.ticked != before.ticked:
+            item.setData(role.CheckStateRole, _CHECK_STATES[cell.ticked])
 
     def _toggle_bare_box(self, row: int, column: int) -> None:
         """A box with no text beside it answers anywhere in its cell."""

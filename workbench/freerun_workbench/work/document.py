@@ -12,6 +12,9 @@ from freerun.analysis.charts.colours import model_colour as model_colour
 from freerun.session.document import Session
 from freerun.session.setup import Setup
 from freerun.session.workflow import Result
+from freerun_workbench.work.models import Models
+
+MOST_DRAWN = 12
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Document(QObject):
         self.session = Session()
         self._saved: Session | None = self.session
         self.selection = Selection()
+        self._models = Models(self.session, None)
         self.path: Path | None = None
         self.revisions: dict[Path, str] = {}  # of the files that it was read from or saved to
         self.history = QUndoStack(self)
@@ -47,19 +51,31 @@ class Document(QObject):
         return self.session.datasets.get(self.selection.data or 0)
 
     @property
+    def models(self) -> Models:
+        if self._models.session is not self.session or self._models.data != self.selection.data:
+            self._models = Models(self.session, self.selection.data)
+        return self._models
+
+    @property
     def results(self) -> dict[int, Result]:
         """Of the current data set."""
-        return {k: r for k, r in self.session.results.items() if r.data == self.selection.data}
+        return self.models.results
 
     @property
     def stale(self) -> list[int]:
-        return [key for key in self.results if self.session.is_stale(key)]
+        return self.models.stale
+
+    @property
+    def ticked(self) -> list[int]:
+        """Those that still belong to the data as they are, best first."""
+        return [key for key in self.models.ranking.order if key not in self.selection.unticked]
 
     @property
     def drawn(self) -> dict[int, Result]:
-        """The ticked results that still belong to the data as they are."""
-        left_out = self.selection.unticked.union(self.stale)
-        return {key: result for key, result in self.results.items() if key not in left_out}
+        """Of the ticked results, the best that a chart can hold, and the selected one."""
+        ticked, selected = self.ticked, self.selection.result
+        keys = ticked[:MOST_DRAWN] + [key for key in ticked[MOST_DRAWN:] if key == selected]
+        return {key: self.results[key] for key in sorted(keys)}
 
     @property
     def can_refit_on_all_data(self) -> bool:
@@ -70,10 +86,7 @@ class Document(QObject):
         return not self.session.results[key].scores.on_estimation_data
 
     def label(self, key: int) -> str:
-        """A result's name, numbered where several of its data set share it."""
-        label = self.session.results[key].fit.label
-        earlier = sum(k < key and r.fit.label == label for k, r in self.results.items())
-        return f"{label} ({earlier + 1})" if earlier else label
+        return self.models.labels[key]
 
     def edit(self, text: str, session: Session, **selection: Any) -> None:
         """Make an undoable change. Undoing it also brings back what was selected."""

@@ -11,7 +11,7 @@ from freerun.session.document import Session
 from freerun.session.setup import Prepared, Setup, prepare
 from freerun.session.workflow import Result
 from freerun_workbench.work.datasets import recordings_of
-from freerun_workbench.work.document import Document, model_colour
+from freerun_workbench.work.document import MOST_DRAWN, Document, model_colour
 
 
 class Memo:
@@ -37,6 +37,9 @@ class Memo:
         prepared = self.prepared(session, session.datasets[result.data])
         if key not in self._validations or self._validations[key][0] is not result.fit:
             self._validations[key] = (result.fit, result.validation(prepared))
+        self._validations[key] = self._validations.pop(key)  # the latest used comes last
+        if len(self._validations) > 2 * MOST_DRAWN:
+            del self._validations[next(iter(self._validations))]
         return self._validations[key][1]
 
 
