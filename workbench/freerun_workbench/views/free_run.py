@@ -4,12 +4,13 @@ from freerun.analysis.charts.description import Chart
 from freerun.analysis.charts.signals import free_run_chart
 from freerun.analysis.validation import Validation
 from freerun_workbench.forms.editors import Choice, Switch
-from freerun_workbench.views.base import ChartView, Choices, chosen_channels
+from freerun_workbench.views.base import Choices, chosen_channels
+from freerun_workbench.views.paging import PagedView, on_page
 from freerun_workbench.work.bench import Bench
 from freerun_workbench.work.scene import Scene
 
 
-class FreeRunView(ChartView):
+class FreeRunView(PagedView):
     title = "Free run"
 
     def __init__(self, bench: Bench) -> None:
@@ -19,6 +20,7 @@ class FreeRunView(ChartView):
         self.add_control("prediction", "Prediction", Choice(predictions))
         self.add_channel_choices("output")
         self.add_control("inputs", "", Switch("Show inputs"))
+        self.add_page_choice()
 
     def offer_choices(self) -> None:
         super().offer_choices()
@@ -39,7 +41,7 @@ def _chart(scene: Scene, choices: Choices) -> Chart:
     else:
         basis, subjects = split.basis, scene.subjects
         bands = {s.colour: r.refits.band(s.validation.simulated) for s, r in pairs if r.refits}
-    return free_run_chart(
+    chart = free_run_chart(
         subjects,
         basis,
         horizon=scene.horizon(choices["prediction"]),
@@ -47,3 +49,4 @@ def _chart(scene: Scene, choices: Choices) -> Chart:
         with_inputs=choices["inputs"] == "True",
         channels=chosen_channels(choices),
     )
+    return chart if scene.setup.static else on_page(chart, choices)
