@@ -1,7 +1,7 @@
 """Studies of Wiener-Hammerstein systems, with or without noise before the nonlinearity."""
 
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -56,7 +56,7 @@ class Blocks(Dynamic):
 
     @cached_property
     def _model(self) -> WienerHammersteinModel:
-        given = self.fields() | {"knots": self.knots or (-_REACH, _REACH)}
+        given: dict[str, Any] = self.fields() | {"knots": self.knots or (-_REACH, _REACH)}
         model = WienerHammersteinModel.of(
             **given, shape="piecewise-linear" if self.knots else "polynomial"
         )
@@ -120,7 +120,7 @@ def _distance(poles: Complexes, others: Complexes) -> float:
 
 def _pole_figures(poles: Complexes, true: Complexes) -> dict[str, float]:
     """By their real parts, from the lowest."""
-    figures = {}
+    figures: dict[str, float] = {}
     if len(poles) == len(true):
         for number, (got, wanted) in enumerate(
             zip(np.sort(poles.real), np.sort(true.real), strict=True), 1

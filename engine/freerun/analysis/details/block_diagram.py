@@ -4,7 +4,7 @@ import numpy as np
 
 from freerun.analysis.charts.description import Axis, Chart, Colour, Line, Mark, Plot
 from freerun.analysis.charts.subjects import Channels, Subject
-from freerun.core import Floats
+from freerun.core import Complexes, Floats
 from freerun.models.base import slowest_time_constant
 from freerun.models.polynomial import PolynomialModel
 from freerun.models.wiener_hammerstein import WienerHammersteinModel
@@ -13,7 +13,7 @@ _HALF_BOX, _INSET, _RADIUS, _HEAD = 1.0, 0.8, 0.2, 0.12
 
 
 def block_diagram(model: WienerHammersteinModel, subject: Subject, _channels: Channels) -> Chart:
-    x = np.linspace(*model.covered, 200)
+    x = np.linspace(model.covered[0], model.covered[1], 200)
     first, second = model.block("in"), model.block("out")
     stages: list[tuple[str, Floats | None]] = []  # a box with its curve, or a sum
     if len(model.b_in) + len(model.f_in) > 2:
@@ -35,10 +35,6 @@ def block_diagram(model: WienerHammersteinModel, subject: Subject, _channels: Ch
         end = centre + half
     marks.append(_arrow(end, end + 1.1))
     ticks.append((end + 1.1, model.outputs[0].name))
-    # Unseen corners keep the names at the ends inside the plot.
-    marks.append(
-        Line(np.array([-0.6, 0, end + 1.7]), np.array([-1.3, np.nan, 1.5]), colour="guide")
-    )
     across, up = Axis("", ticks=tuple(ticks)), Axis("", ticks=((0.0, " "),))
     caption = (
         "Each linear block shows its step response, and f its curve over the range that the "
@@ -57,7 +53,7 @@ def _step(block: PolynomialModel) -> Floats:
     return np.append(0, block.step_response(samples).ravel())
 
 
-def _path(points: np.typing.NDArray[np.complexfloating], colour: Colour = "measured") -> Line:
+def _path(points: Complexes, colour: Colour = "measured") -> Line:
     return Line(points.real, points.imag, colour=colour)
 
 

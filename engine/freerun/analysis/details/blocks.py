@@ -20,6 +20,7 @@ from freerun.models.base import Model
 from freerun.models.wiener_hammerstein import WienerHammersteinModel
 
 _MARGIN = 0.1  # of the covered range, shown on each side
+_SIDES: dict[Literal["in", "out"], str] = {"in": "G1, before f", "out": "G2, after f"}
 _NUDGE = 1e-3  # standard errors
 
 
@@ -65,8 +66,7 @@ def _standard_error(fit: Fit, covariance: Floats, x: Floats) -> Floats:
 
 def _responses(model: WienerHammersteinModel, subject: Subject, _channels: Channels) -> Chart:
     columns = []
-    for side, title in (("in", "G1, before f"), ("out", "G2, after f")):
-        assert side in ("in", "out")
+    for side, title in _SIDES.items():
         (gain,), (phase,) = bode_chart([_as_linear(model, subject, side)]).rows
         columns.append((replace(gain, title=title), phase))
     caption = "Each block has a steady gain of one, unless it is known or passes no constant."
@@ -95,25 +95,21 @@ def _as_linear(
 
 
 def _stages(stages: Stages, subject: Subject, _channels: Channels) -> Chart:
-    models: dict[str, Model] = {"Best linear approximation": stages.linear}
+    """A column for each model, and a row for each experiment."""
+    models: dict[str, Model] = {"Linear": stages.linear}
     models["Least squares"] = stages.least_squares or subject.model
     if stages.least_squares:
         models["Maximum likelihood"] = subject.model
-    rows = []
+    columns, validation = [], subject.validation
     for name, model in models.items():
-        own = (
-            subject.validation
-            if model is subject.model
-            else Validation(model, subject.validation.trial)
-        )
-        (row,) = free_run_chart([Subject("free run", subject.colour, own)], "").rows
-        error = f"{own.rmse[0]:.3g} {model.outputs[0].unit}"
-        title = f"{name}: fit {own.fit_percent[0]:.1f} %, RMS error {error}"
-        rows.append([replace(plot, title="" if k else title.strip()) for k, plot in enumerate(row)])
-    caption = f"Free runs on the data of the model's score; {subject.validation.description}."
-    if subject.validation.has_process_noise:
-        caption += " Least squares fits that too, so only data without the noise tell them apart."
-    return Chart.grid(rows, caption)
+        own = validation if model is subject.model else Validation(model, validation.trial)
+        (plots,) = free_run_chart([Subject("free run", subject.colour, own)], "").rows
+        title = f"{name}: {own.fit_percent[0]:.1f} %"
+        columns.append([replace(plot, title="" if k else title) for k, plot in enumerate(plots)])
+    caption = "Free runs on the data of the model's score."
+    if validation.has_process_noise:
+        caption += " These have process noise, and least squares fits their mean just as well."
+    return Chart.grid(zip(*columns, strict=True), caption)
 
 
 def _verdict(verdict: NoiseVerdict, _fit: Fit) -> TextTable:

@@ -70,8 +70,9 @@ def approximate(
     data = _filtered(record, weights_for(_errors(record, linear), record.lags, floor))
 
     def fitted(order: int, delay: int) -> tuple[float, Block]:
-        shape = {"nb": min(order, most_zeros) + 1, "nf": min(order, most_poles), "nk": delay}
-        fit = OE(**shape, initial_state="estimate", max_iterations=_ITERATIONS).fit(data, progress)
+        nb, nf = min(order, most_zeros) + 1, min(order, most_poles)
+        method = OE(nb=nb, nf=nf, nk=delay, initial_state="estimate", max_iterations=_ITERATIONS)
+        fit = method.fit(data, progress)
         block, rows = _block(fit.model, delay), fit.criteria.samples
         score = rows * np.log(max(fit.criteria.loss, 1e-16)) + len(fit.names) * np.log(rows)
         score += record.penalty(block.poles)
@@ -98,7 +99,7 @@ def slowest_seen(record: Record, delay: int, progress: Progress) -> float:
     longest = max(len(piece.u) for piece in record.pieces)
     # From the response, since poles of the noise alone have zeros beside them.
     left = np.cumsum(np.abs(block(np.eye(1, longest + block.delay)[0]))[::-1])
-    return max(np.count_nonzero(left > np.exp(-4) * left[-1]) - block.delay, 0) / 4
+    return max(int((left > np.exp(-4) * left[-1]).sum()) - block.delay, 0) / 4
 
 
 def _rough(record: Record, delay: int, progress: Progress) -> Block:

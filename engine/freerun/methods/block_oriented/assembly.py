@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Assembly:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        model, candidate, entries = self.model, self.candidate, []
+        model, candidate, entries = self.model, self.candidate, list[Entry]()
 
         def add(array: str, indices: range, name: str = "") -> None:
             entries.extend(Entry(f"{name or array}{i}", array, (i,)) for i in indices)
@@ -77,7 +78,7 @@ class Assembly:
             moved = self._model(self.candidate.at(self.candidate.vector + nudge * step), self.model)
             changes.append((self.values(moved) - centre) / nudge)
         root = np.array(changes).reshape(-1, len(centre))
-        return root.T @ root
+        return np.asarray(root.T @ root)
 
     def inner(self) -> Floats:
         """x on the scored rows, without process noise."""
@@ -98,7 +99,7 @@ class Assembly:
         )
 
     @property
-    def _channels(self) -> dict[str, object]:
+    def _channels(self) -> dict[str, Any]:
         names = ("inputs", "outputs", "sample_time", "time_unit")
         return {name: getattr(self.data, name) for name in names}
 
@@ -164,7 +165,7 @@ class Assembly:
             covered=like.covered
             if like
             else np.sort(np.array([self._inner.min(), self._inner.max()]) * scale + shift),
-            noise_levels=levels,
+            noise_levels=np.array(levels),
             d_process=np.append(ONE, autoregression_of(np.tanh(noise[2:]))),
             d=self.errors[1:],
         )

@@ -9,7 +9,7 @@ import numpy as np
 from freerun.core import Floats
 from freerun.methods.block_oriented.candidate import Candidate
 from freerun.methods.block_oriented.squares import Squares
-from freerun.numerics.least_squares import Rows
+from freerun.numerics.least_squares import Rows, factorise
 from freerun.numerics.piecewise import Piecewise
 from freerun.numerics.regressors import Regressors, lagged, span
 
@@ -25,6 +25,7 @@ class BlurredSquares(Squares):
 
     anchor: Candidate
     stiffness: float = 0.0
+    noise_covariance: Floats | float = 0.0  # of the anchor's noise parameters
 
     def basis(self, candidate: Candidate) -> Piecewise:
         return self._blurred
@@ -40,6 +41,21 @@ class BlurredSquares(Squares):
             columns = lagged(*((row, [0]) for row in range(len(rows))))
             parts.append(Regressors(rows, columns, span(0, rows.shape[1])))
         return parts
+
+    def covariance(self, candidate: Candidate) -> Floats:
+        covariance, noise = super().covariance(candidate), candidate.places["noise"]
+        covariance[noise, noise] = self.noise_covariance
+        return covariance
+
+    def uneven_chance(self, candidate: Candidate) -> float:
+        """What a refit gains by chance, given each error's own size, if they are uncorrelated."""
+        parts = self.parts(candidate, self.freedom(candidate))
+        factors = factorise(parts, progress=self.progress)
+        whitener = factors.directions / factors.singular
+        blocks = (block for part in parts for block in part.blocks())
+        return float(
+            sum(np.sum((block[:, :-1] @ whitener * block[:, -1:]) ** 2) for block in blocks)
+        )
 
     def tied_by_evidence(self) -> Self:
         """With the stiffness under which the anchor's errors are the most likely."""

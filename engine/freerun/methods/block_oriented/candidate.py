@@ -169,9 +169,9 @@ class Candidate:
         held += ("b_in", "f_in") * self.first.known + ("b_out", "f_out") * self.second.known
         for name in held:
             moves[:, places[name]] = 0
-        piece = max(record.sample.pieces, key=lambda piece: len(piece.u))
+        piece = record.glimpse
         x = self.first(piece.u)
-        values = self.curve.basis(x[piece.scored][:: len(x) // 1000 + 1])
+        values = self.curve.basis(x[piece.scored][:: len(x) // 500 + 1])
         z = self.curve.c @ values
         rules = [(places["c"], values.mean(axis=1))]
         if "b_out" not in held:

@@ -176,7 +176,9 @@ class WienerHammerstein(BlockOptions):
             has_noise = bool(len(found.best.candidate.noise))
             unused = {} if has_noise else {"noise_order": None, "measurement_noise": None}
             method = self.replace(split=None, process_noise=has_noise, **unused)
-            details.append(RankedSplits(splits=splits, tried=len(found.splits), method=method))
+            details.append(
+                RankedSplits(splits=tuple(splits), tried=len(found.splits), method=method)
+            )
         if noisy:
             details.append(NoiseVerdict(process=noisy.verdict.process, other=noisy.verdict.other))
         return details

@@ -14,7 +14,7 @@ from freerun.numerics.filters import stabilised
 _PAIR_PLACES = (0.0, 0.7, 0.95)
 _MATTERS = 0.002  # of the loss; a long record makes any trifle significant
 _TRIED_A_CHANGE, _ITERATIONS = 2, 12
-_REDUCTION_ROWS = 3000
+_REDUCTION_ROWS, _PAST = 3000, 16
 
 
 @dataclass(frozen=True)
@@ -135,9 +135,9 @@ def _reduced(block: Block, signal: Floats, zeros: int, poles: int, delay: int) -
     """The smaller block that responds most alike to a signal, by Steiglitz and McBride's steps."""
     response, f, b = block(signal), block.f, block.b
     for _ in range(3):
-        x, y = (Block(np.ones(1), f)(np.append(np.zeros(16), s)) for s in (signal, response))
-        columns = [x[16 - lag : len(x) - lag] for lag in range(delay, delay + zeros + 1)]
-        columns += [-y[16 - lag : len(y) - lag] for lag in range(1, poles + 1)]
-        solution = np.linalg.lstsq(np.array(columns).T, y[16:])[0]
+        x, y = (Block(np.ones(1), f)(np.append(np.zeros(_PAST), s)) for s in (signal, response))
+        columns = [x[_PAST - lag : len(x) - lag] for lag in range(delay, delay + zeros + 1)]
+        columns += [-y[_PAST - lag : len(y) - lag] for lag in range(1, poles + 1)]
+        solution = np.asarray(np.linalg.lstsq(np.array(columns).T, y[_PAST:])[0], float)
         b, f = solution[: zeros + 1], np.append(1.0, stabilised(solution[zeros + 1 :]))
     return Block(b, f)

@@ -26,7 +26,7 @@ _HEATS = ((12, 6), (3, 12), (2, 20))
 _COLOURS = (0.0, 0.6, 0.9)  # w's correlation from one sample to the next
 _MEASURED_SHARES = (0.0, 0.1, 0.4, 0.8)  # of the errors' standard deviation
 _OTHER_LEVELS = (0.6, 1.5)
-_FALSE_ALARMS, _ALLOWANCE = 1e-4, 1.3  # of the test of the mean output; for an uneven spread
+_FALSE_ALARMS, _ALLOWANCE = 1e-4, 1.3  # of the test of the mean output; some directions vary more
 _TIE, _HOPELESS = 10, 40  # in BIC; the second before the orders and the form are chosen
 _REPAIR_KNOTS = 19
 
@@ -74,7 +74,7 @@ def maximum_likelihood(plain: Found, plan: Plan, insist: bool, progress: Progres
         likelihood, dither = _likelihood(squares, plan, floor * size, progress)
         best = _leader(likelihood, plain, plan, size, stage)
         if not number and not insist:
-            verdict = _verdict(squares.on(squares.record.pilot(_RACE_ROWS)), plain.best, best)
+            verdict = _verdict(squares.on(likelihood.record.pilot(_RACE_ROWS)), plain.best, best)
             if verdict.process > min(_HOPELESS, verdict.other + _HOPELESS + 0.1 * best.rows):
                 return NoisyFit(None, verdict)
         stage.report(0.4, "choosing the orders and the nonlinearity")
@@ -109,7 +109,8 @@ def _misfit(squares: Squares, candidate: Candidate) -> float:
 
     blurred = expected_errors(squares, candidate)
     (gain, chance), count = blurred.chance_gain(candidate), blurred.freedom(candidate).shape[1]
-    return gain / (chance * _ALLOWANCE * float(chdtri(count, _FALSE_ALARMS)) / count)
+    chance = max(chance, blurred.uneven_chance(candidate))
+    return float(gain / (chance * _ALLOWANCE * chdtri(count, _FALSE_ALARMS) / count))
 
 
 def _repaired(found: Found, squares: Squares, plan: Plan) -> Found:
@@ -120,7 +121,9 @@ def _repaired(found: Found, squares: Squares, plan: Plan) -> Found:
         anchor = replace(
             anchor, curve=reshaped(anchor.curve.function, found.objective.values(anchor), form)
         )
-    blurred = expected_errors(squares, anchor).tied_by_evidence()
+    noise = found.best.candidate.places["noise"]
+    spread = found.objective.covariance(found.best.candidate)[noise, noise]
+    blurred = replace(expected_errors(squares, anchor), noise_covariance=spread).tied_by_evidence()
     return replace(
         found, best=blurred.refine(anchor, plan.max_iterations, FINAL), objective=blurred
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Self
 
 import numpy as np
@@ -18,7 +18,7 @@ MAX_ORDER = 12  # of a block, and of the filter that weights the errors
 _PIECE_ROWS, _PILOT_PIECE_ROWS = 10_000, 4000
 _SETTLED, _AT_REST = 4.6, 20  # time constants
 _FEWEST_ROWS = 30
-_SAMPLE_ROWS = 20_000
+_SAMPLE_ROWS, _GLIMPSE_ROWS = 20_000, 1500
 _UNEXCITED = 1e-3  # of the input's mean power
 _BLIND_COST = 0.05  # of the loss
 
@@ -39,15 +39,14 @@ class Piece:
         first = int(self.runs[0, 0])
         count = max(round((len(self.u) - first) / max(rows, 20 * overlap)), 1)
         edges = np.linspace(first, len(self.u), count + 1).astype(int)
-        pieces = [replace(self, **self._rows(0, edges[1]))]
+        pieces = [
+            Piece(self.u[: edges[1]], self.y[: edges[1]], self.scored[: edges[1]], self.rests)
+        ]
         for start, stop in pairwise(edges[1:]):
-            part = self._rows(start - overlap, stop)
-            part["scored"] = part["scored"] & (np.arange(stop - start + overlap) >= overlap)
-            pieces.append(Piece(**part, rests=False))
+            part = slice(start - overlap, stop)
+            scored = np.append(np.zeros(overlap, bool), self.scored[start:stop])
+            pieces.append(Piece(self.u[part], self.y[part], scored, rests=False))
         return [piece for piece in pieces if piece.scored.sum() > 2 * MAX_ORDER or count == 1]
-
-    def _rows(self, start: int, stop: int) -> dict[str, np.ndarray]:
-        return {name: getattr(self, name)[start:stop] for name in ("u", "y", "scored")}
 
 
 @dataclass(frozen=True)
@@ -137,6 +136,12 @@ class Record:
         frames = np.resize(u, (max(len(u) // 64, 1), 64)) * np.hanning(64)
         power = (np.abs(np.fft.rfft(frames)) ** 2).mean(axis=0)
         return np.asarray(power / (power.mean() + 1e-300))
+
+    @cached_property
+    def glimpse(self) -> Piece:
+        """A short piece in which the input moves much."""
+        parts = (piece.cut(_GLIMPSE_ROWS, 2 * self.settling) for piece in self.sample.pieces)
+        return max(chain(*parts), key=lambda part: part.u[part.scored].var() * len(part.u))
 
     @cached_property
     def sample(self) -> Self:

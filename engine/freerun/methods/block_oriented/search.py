@@ -14,11 +14,12 @@ from freerun.methods.block_oriented.splits import fitted_curve
 from freerun.methods.block_oriented.squares import Squares
 from freerun.numerics.filters import ONE
 
-SPLIT_ROWS, ORDER_ROWS = 12_000, 32_000
+ORDER_ROWS = 32_000
+_SPLIT_ROWS = (3500, 16_000)
 _ROUNDS = 3
 _HEATS = ((10, 3), (3, 20))  # how many starts get how many iterations
 _SHORT_HEATS = ((4, 3), (1, 12))
-_FAINT_BEND = 15  # residual variances
+_FAINT_BEND, _PLAIN_BEND = 15, 1000  # residual variances
 _CLEAR_LEAD = 10  # in BIC
 _BEYOND_CHANCE = 6  # times the expected loss of fit
 
@@ -70,12 +71,16 @@ def _search(record: Record, plan: Plan, floor: float, progress: Progress) -> Fou
     larger = record.pilot(ORDER_ROWS)
     linear = plan.approximation(larger, floor, progress.silent())
     progress.report(0.1, "splitting the poles and zeros")
-    small = Squares(record.pilot(SPLIT_ROWS), progress, linear.weights)
-    splits = plan.splits(small, linear.block)
-    straight = fitted_curve(small, splits[0].candidate.first, splits[0].candidate.second, STRAIGHT)
+    for rows in _SPLIT_ROWS:  # a plain bend needs few rows to tell the splits apart
+        small = Squares(record.pilot(rows), progress, linear.weights)
+        splits = plan.splits(small, linear.block)
+        top = splits[0]
+        straight = fitted_curve(small, top.candidate.first, top.candidate.second, STRAIGHT)
+        bend = top.rows * (straight.loss / (top.loss + 1e-300) - 1)
+        if bend > _PLAIN_BEND or small.record is record:
+            break
     # With no sign of a bend, all splits are one model.
-    bends = straight.loss > splits[0].loss * (1 + _FAINT_BEND / straight.rows)
-    leader = race(small, plan.starts(splits if bends else splits[:1]), _HEATS)
+    leader = race(small, plan.starts(splits if bend > _FAINT_BEND else splits[:1]), _HEATS)
     for number in range(_ROUNDS):
         progress.report(0.2 + 0.2 * number, "choosing the orders and the nonlinearity")
         best, squares = _settled(small.on(larger), leader.candidate, plan, floor)

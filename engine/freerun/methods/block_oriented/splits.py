@@ -77,8 +77,9 @@ class Splits:
         )
 
     def _blocks(self, choice: Choice) -> tuple[Block, Block]:
-        first, second = (map(np.array, self._roots(choice, side)) for side in (0, 1))
-        return replace(Block.of(*first), delay=self.delay), Block.of(*second)
+        sides = (self._roots(choice, side) for side in (0, 1))
+        first, second = (Block.of(np.array(zeros), np.array(poles)) for zeros, poles in sides)
+        return replace(first, delay=self.delay), second
 
 
 def fitted_curve(squares: Squares, first: Block, second: Block, form: Form) -> Scored:

@@ -87,7 +87,7 @@ class Squares(Objective):
         """Only the columns that `mixing` uses are computed."""
         self.progress.check()
         places, second, functions = candidate.places, candidate.second, self.basis(candidate)
-        wanted = mixing.any(axis=1)
+        wanted = np.asarray(mixing.any(axis=1))
         wanted[places["noise"]] = False
         for names in (("b_in", "f_in"), ("c",), ("knots",), ("b_out", "f_out")):
             group = slice(places[names[0]].start, places[names[-1]].stop)
