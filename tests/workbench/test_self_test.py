@@ -1,8 +1,10 @@
 """Each build runs the whole self-test. Here it must pass on a sample, and be able to fail."""
 
+import threading
 from functools import partial
 
 import pytest
+from numba.core.registry import CPUDispatcher
 from PySide6.QtCore import QTimer
 
 import freerun as fr
@@ -30,6 +32,21 @@ def test_import_fit_save_and_reopen(run):
     passed, report = run({t: all_checks()[t] for t in ("Import", "ARX", "Save and reopen")})
     assert passed, report
     assert "1 models" in report
+
+
+def test_the_windows_thread_calls_no_compiled_loop(run, monkeypatch):
+    """The self-test sees only a call that comes before a job has loaded that loop."""
+    call, threads = CPUDispatcher.__call__, set()
+
+    def noted(loop, *arguments):
+        threads.add(threading.current_thread())
+        return call(loop, *arguments)
+
+    monkeypatch.setattr(CPUDispatcher, "__call__", noted)
+    passed, report = run({t: all_checks()[t] for t in ("Import", "ARX", "Views")})
+    assert passed, report
+    assert threads
+    assert threading.main_thread() not in threads
 
 
 def test_a_poor_model_fails_it(run):

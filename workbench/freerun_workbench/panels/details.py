@@ -2,29 +2,68 @@
 
 from collections.abc import Iterable, Sequence
 
+from PySide6.QtWidgets import QTextBrowser
+
 from freerun.analysis.details.presenter import TextTable
 from freerun.analysis.wording import cell_text
 from freerun.export.tables import STALE, result_tables
 from freerun.session.workflow import Result
 from freerun_workbench.theme import current_theme
 from freerun_workbench.widgets.text import as_html
+from freerun_workbench.work.bench import Bench
+from freerun_workbench.work.jobs import Job
 
 _MOST_ROWS, _LONGEST_NUMBER = 200, 13
 
 
-def details_html(label: str, result: Result, stale: bool) -> str:
+class ModelDetails(QTextBrowser):
+    """Of the selected model. Its tables come from a job, since they may wait for the compiler."""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(openLinks=False)
+        self._document, self._runner = bench.document, bench.runner
+        self._result: Result | None = None
+        self._tables: list[TextTable] = []
+        self._job: Job | None = None
+        self._html = ""
+
+    def refresh(self) -> None:
+        document, html = self._document, ""
+        if (key := document.selection.result) is not None:
+            result = document.session.results[key]
+            if result is not self._result:
+                self._result, self._tables = result, []
+                self._runner.cancel(self._job)
+                self._job = self._runner.submit(
+                    "editing", "", lambda _: result_tables(result), self._land, self._explain
+                )
+            html = _details_html(document.label(key), result, key in document.stale, self._tables)
+        else:
+            self._result = None
+        if html != self._html:  # setting it again would lose the scroll position
+            self._html = html
+            self.setHtml(html)
+
+    def _land(self, tables: list[TextTable]) -> None:
+        self._tables = tables
+        self.refresh()
+
+    def _explain(self, problem: str) -> None:
+        self._land([TextTable(problem, [], [])])
+
+
+def _details_html(label: str, result: Result, stale: bool, tables: Sequence[TextTable]) -> str:
     theme = current_theme()
     warnings = [STALE] * stale + [d.message for d in result.diagnostics if d.severity == "warning"]
     notes = [d.message for d in result.diagnostics if d.severity == "note"]
-    *tables, scores = map(_text_table, result_tables(result))
     return "".join(
         [
             f"<b>{as_html(label)}</b>",
             *(_paragraph(text, theme.warning) for text in warnings),
             _paragraph(result.fit.model.describe(), theme.text),
-            *tables,
+            *map(_text_table, tables[:-1]),
             *(_paragraph(text, theme.muted) for text in (result.scores.advice, *notes)),
-            scores,
+            *map(_text_table, tables[-1:]),  # the scores
         ]
     )
 

@@ -10,14 +10,13 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSplitter,
     QTableWidget,
-    QTextBrowser,
     QVBoxLayout,
     QWidget,
 )
 
 from freerun.session.ranking import Ranking
 from freerun.session.workflow import Result
-from freerun_workbench.panels.details import details_html
+from freerun_workbench.panels.details import ModelDetails
 from freerun_workbench.panels.score_table import COLUMNS, ESTIMATION_MARK
 from freerun_workbench.theme import current_theme
 from freerun_workbench.widgets.grid import Cell, Grid
@@ -35,14 +34,13 @@ class ResultsPanel(QSplitter):
         self._document = bench.document
         self.keys: list[int] = []  # row by row
         self._sort, self._reverse = "", False  # no column is the ranking's order
-        self._html = ""
         self._words: dict[int, tuple[Result, dict[str, Cell]]] = {}  # by key; slow to make
         self.table = Grid("Models")
         self.footnote = plain_label(tone="muted", wrap=True)
         self.refit_stale = QPushButton("Refit")
         self.notice = Notice(self.refit_stale)
         self.refit_all = QPushButton("Refit on all data")
-        self.details = QTextBrowser(openLinks=False)
+        self.details = ModelDetails(bench)
         self._lay_out()
         self.table.toggled.connect(self._toggle)
         self.table.currentCellChanged.connect(self._select)
@@ -75,7 +73,7 @@ class ResultsPanel(QSplitter):
         self.notice.say(f"The data set has changed since {models} fitted." if stale else "")
         self.footnote.setText(self._footnote(ranking))
         self.refit_all.setVisible(document.can_refit_on_all_data)
-        self._show_details(selected)
+        self.details.refresh()
 
     def sort_by(self, column: str) -> None:
         """Best first, and the other way round if asked again. No column is the ranking."""
@@ -189,14 +187,6 @@ class ResultsPanel(QSplitter):
             * (len(self._document.ticked) > MOST_DRAWN),
         ]
         return " ".join(filter(None, parts))
-
-    def _show_details(self, key: int | None) -> None:
-        document, html = self._document, ""
-        if key is not None:
-            html = details_html(document.label(key), document.results[key], key in document.stale)
-        if html != self._html:  # setting it again would lose the scroll position
-            self._html = html
-            self.details.setHtml(html)
 
     def _toggle(self, row: int, _column: int) -> None:
         self._document.toggle_tick(self.keys[row])
