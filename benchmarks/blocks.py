@@ -43,7 +43,7 @@ def rmse(model, data, warm_up=100):
     return float(np.sqrt(np.mean(errors[warm_up:] ** 2)))
 
 
-def example(runs=200):
+def example(runs=100):
     blocks = {"f_in": (1, -0.4), "f_out": (1, -0.8)}
     swapped = {"f_in": blocks["f_out"], "f_out": blocks["f_in"]}
     methods = {
@@ -105,7 +105,7 @@ def random(repeats=3, samples=3000):
         )
 
 
-def rigs(count=6, samples=20_000):
+def rigs(count=4, samples=15_000):
     no_misfit = patch.object(likelihood_stage, "_misfit", return_value=0.0)
     variants = {
         "least squares": (False, nullcontext()),

@@ -20,7 +20,7 @@ from freerun.methods.block_oriented.search import ORDER_ROWS, Found
 from freerun.methods.block_oriented.squares import Squares
 from freerun.numerics.filters import ONE, filtered
 
-_RACE_ROWS = 6000
+_RACE_ROWS, _FORM_ROWS = 6000, 100_000
 _RIVAL_SPLITS, _CHANGES = 4, 6
 _HEATS = ((12, 6), (3, 12), (2, 20))
 _COLOURS = (0.0, 0.6, 0.9)  # w's correlation from one sample to the next
@@ -89,6 +89,8 @@ def maximum_likelihood(plain: Found, plan: Plan, insist: bool, progress: Progres
             break
     _, dither, likelihood, best = min(attempts, key=lambda attempt: attempt[0])
     progress.report(0.7, "process noise: refining on all the data")
+    if (most := likelihood.on(likelihood.record.pilot(_FORM_ROWS))).record.rows > best.rows:
+        best = best_form(most, most.refine(best.candidate, 15, FINAL), plan.forms)
     best = likelihood.refine(best.candidate, plan.max_iterations, FINAL)
     found = replace(plain, best=best, objective=likelihood)
     fit = NoisyFit(found, verdict, dither, _misfit(squares, best.candidate))
