@@ -11,6 +11,7 @@ RUNNABLE = [
     "docs/preparation.md",
     "docs/sessions.md",
     "docs/narx.md",
+    "docs/wiener-hammerstein.md",
     "docs/kernel.md",
     "docs/coloured-noise.md",
     "docs/bayesian.md",
