@@ -58,8 +58,8 @@ def _package(folder: Path, package: Distribution) -> str:
             target = folder.joinpath(package.name, "-".join(file.parts[1:]) or file.name)
             target.parent.mkdir(exist_ok=True)
             shutil.copyfile(file.locate(), target)
-    terms = package.metadata.get("License-Expression")
-    return f"{package.name} {package.version}" + (f": {terms}" if terms else "")
+    terms = package.metadata.get_all("License-Expression") or ()
+    return ": ".join([f"{package.name} {package.version}", *terms])
 
 
 def _system_libraries(folder: Path, sources: Iterable[str]) -> list[str]:

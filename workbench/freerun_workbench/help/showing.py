@@ -3,10 +3,13 @@ from importlib.metadata import version
 from PySide6.QtCore import qVersion
 from PySide6.QtWidgets import QMessageBox, QWidget
 
+from freerun_workbench.safety.guard import guard_overrides
+
 
 def show_manual(window: QWidget) -> None:
     from freerun_workbench.help.viewer import ManualViewer  # its parser would slow each start
 
+    guard_overrides()
     viewer = window.findChild(ManualViewer) or ManualViewer(window)
     viewer.show()
     viewer.raise_()
