@@ -116,3 +116,26 @@ def test_an_axis_always_has_two_ticks(span, log):
     ticks = tick_values(*span, count=2, log=log)[1]
     assert 2 <= len(ticks) <= 6
     assert all(span[0] - 1e-9 <= tick <= span[1] + 1e-9 for tick in ticks)
+
+
+def test_of_many_models_the_best_are_drawn_and_the_selected_one(user):
+    session = fr.Session().with_data(fr.example("heater")[:300])
+    for delay in range(1, 16):
+        session = session.with_fit(fr.ARX(nk=delay))
+    user.window.load(session, None)
+    order = session.ranking().order
+    user.document.select(result=order[-1])
+    labels = {mark.label for mark in user.view("Free run").legend.marks}
+    drawn = [key for key in order if session.results[key].fit.label in labels]
+    assert drawn == [*order[:12], order[-1]]
+    assert "best 12" in user.window.results.footnote.text()
+
+
+def test_pages_count_the_parts_that_are_drawn(user):
+    runs = fr.Dataset.combine([fr.example("heater")[i : i + 300] for i in (0, 300, 600, 900)])
+    session = fr.Session().with_data(runs, estimation=(100, 200)).with_fit(fr.ARX())
+    user.window.load(session, None)
+    user.view("Free run")
+    view = user.view("Free run", page="6")  # a part on each side of each estimation range
+    assert (view.controls["page"].currentText(), len(view.canvas.frames)) == ("7 to 8", 2)
+    assert len(user.view("Free run", data="estimation").canvas.frames) == 3

@@ -1,6 +1,8 @@
 """Light and dark: Qt's Fusion style with palettes of our own."""
 
 from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
@@ -81,7 +83,8 @@ def apply_theme(window: QWidget, choice: str) -> None:
     if QApplication.style().name() != "fusion":
         QApplication.setStyle("Fusion")
     QApplication.setPalette(_palette(theme))
-    window.setStyleSheet(_STYLE.format_map(vars(theme)))
+    tick = Path(str(files("freerun_resources") / "tick.svg")).as_posix()
+    window.setStyleSheet(_STYLE.format(**vars(theme), tick=tick))
 
 
 def _palette(theme: Theme) -> QPalette:
@@ -106,6 +109,8 @@ def _palette(theme: Theme) -> QPalette:
 _STYLE = """
 QMainWindow::separator {{ background: {border}; width: 1px; height: 1px; }}
 QToolBar {{ border: none; border-bottom: 1px solid {border}; padding: 2px 4px; spacing: 2px; }}
+QToolBar QToolButton::menu-indicator {{ image: none; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QStatusBar {{ border-top: 1px solid {border}; }}
 QStatusBar::item {{ border: none; }}
 QDockWidget {{ font-weight: bold; }}
@@ -126,6 +131,11 @@ QHeaderView::section {{
 QTableView::indicator:unchecked, QCheckBox::indicator:unchecked {{
     width: 12px; height: 12px; border: 1px solid {muted}; border-radius: 2px; background: {base};
 }}
+QTableView::indicator:checked, QCheckBox::indicator:checked {{
+    width: 12px; height: 12px; border: 1px solid {accent}; border-radius: 2px;
+    background: {accent}; image: url("{tick}");
+}}
+QCheckBox::indicator:focus {{ border-color: {text}; }}
 Entry {{ border: 1px solid {border}; border-radius: 3px; padding: 2px; background: {base}; }}
 Entry:focus {{ border-color: {accent}; }}
 Entry:disabled {{ background: {window}; }}

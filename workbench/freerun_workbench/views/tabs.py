@@ -1,6 +1,6 @@
 from typing import Any
 
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QSizePolicy, QTabWidget
 
 from freerun_workbench.views.base import ChartView
 from freerun_workbench.views.details import DetailsView
@@ -13,6 +13,7 @@ from freerun_workbench.views.signals import SignalsView
 from freerun_workbench.views.studies import StudiesView
 from freerun_workbench.work.bench import Bench
 
+_Policy = QSizePolicy.Policy
 VIEWS = (
     SignalsView,
     PrepareView,
@@ -34,6 +35,8 @@ class ViewTabs(QTabWidget):
         self.views: dict[str, ChartView] = {view.title: view(bench) for view in VIEWS}
         for title, view in self.views.items():
             self.addTab(view, title)
+        self.currentChanged.connect(self._size_by_current)
+        self._size_by_current()
         bench.files.data_added.connect(self._show_signals)
         bench.fitter.fitted.connect(self._show_first_model)
 
@@ -52,6 +55,12 @@ class ViewTabs(QTabWidget):
         for title, view in self.views.items():
             view.restore(state.get(title, {}))
         self.show_view(state.get("tab", SignalsView.title))
+
+    def _size_by_current(self) -> None:
+        """A view that is not on show must not squeeze the panels."""
+        for view in self.views.values():
+            policy = _Policy.Preferred if view is self.current else _Policy.Ignored
+            view.setSizePolicy(policy, policy)
 
     def _show_signals(self) -> None:
         self.show_view(SignalsView.title)

@@ -37,7 +37,7 @@ class Cell:
         return _EDITABLE if self.editable else _CHECKABLE if self.text else _PLAIN
 
 
-_BLANK = Cell()  # how a new item looks; it has its flags already
+_BLANK = Cell()  # how a new item looks, but for its flags
 
 
 class Grid(QTableWidget):
@@ -56,9 +56,6 @@ class Grid(QTableWidget):
 
     def fill(self, header: Sequence[Cell], rows: Sequence[Sequence[Cell]]) -> None:
         """Items are reused, which keeps the focus and the scroll position, and is quick."""
-        blanks = {flags: QTableWidgetItem() for flags in (_PLAIN, _EDITABLE, _CHECKABLE)}
-        for flags, blank in blanks.items():
-            blank.setFlags(flags)  # slow, so new items are cloned
         with QSignalBlocker(self):
             self.setColumnCount(len(header))
             self.setRowCount(len(rows))
@@ -69,7 +66,8 @@ class Grid(QTableWidget):
             for row, cells in enumerate(rows):
                 for column, cell in enumerate(cells):
                     if (item := self.item(row, column)) is None:
-                        self._dress(item := blanks[cell.flags].clone(), cell, _BLANK)
+                        # Not a clone, which Qt would delete without PySide's knowledge.
+                        self._dress(item := QTableWidgetItem(), cell, _BLANK)
                         self.setItem(row, column, item)
                     elif (before := self._cells.get((row, column))) is not cell:
                         self._dress(item, cell, before)
@@ -97,7 +95,7 @@ class Grid(QTableWidget):
             font = self.font()
             font.setBold(cell.bold)
             item.setFont(font)
-        if not before or (before is not _BLANK and cell.flags is not before.flags):
+        if not before or before is _BLANK or cell.flags is not before.flags:
             item.setFlags(cell.flags)
         if not before or cell.text != before.text:
             item.setText(cell.text)
