@@ -157,9 +157,9 @@ class Candidate:
         """Each gets the better of both whiteners: that of a model error spoils white noise."""
         first = max(len(tail) for tail, _ in self._colours + other._colours)
 
-        def deviances(found: Candidate, colours: list[tuple[Floats, float]]) -> list[float]:
+        def deviances(found: Candidate, colours: list[tuple[Floats, float]]) -> Floats:
             whitened = found._whitened(colours, first)
-            return [len(x) * np.log(x @ x + _EXACT * len(x) + 1e-300) for x in whitened]
+            return np.array([len(x) * np.log(x @ x + _EXACT * len(x) + 1e-300) for x in whitened])
 
         ours, theirs = (
             np.minimum(deviances(each, self._colours), deviances(each, other._colours)).sum()

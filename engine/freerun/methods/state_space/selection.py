@@ -82,6 +82,8 @@ class Ladder:
 
     def _every_start(self, problem: Problem) -> Iterator[Floats]:
         yield from (candidate.theta for candidate in self.starts.of(problem))
+        if problem.order > MOST_STATES:  # each step costs about the sixth power of the order
+            return
         ladder, found = replace(self, problem=problem), None
         for order in range(1, problem.order + 1):
             found = ladder._rung(order, found)
