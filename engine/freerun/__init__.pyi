@@ -37,6 +37,7 @@ from .data.recording import Recording as Recording
 from .data.recording import Table as Table
 from .export.applying import apply_model as apply_model
 from .export.applying import with_model as with_model
+from .export.forecasts import forecast as forecast
 from .export.formats import export_to as export_to
 from .export.model_file import load_model as load_model
 from .export.objects import to_control as to_control

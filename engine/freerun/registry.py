@@ -17,27 +17,14 @@ from freerun.methods.state_space import StateSpace
 from freerun.search.auto import Auto
 
 Item = TypeVar("Item")
-_IN_MENU_ORDER = (
-    ARX,
-    OE,
-    BJ,
-    ARMAX,
-    ARARX,
-    StateSpace,
-    Process,
-    TransferFunction,
-    IV,
-    WLS,
-    GLS,
-    RGWLS,
-    SNRSubset,
-    BayesianARX,
-    Kernel,
-    NARX,
-    WienerHammerstein,
-    Auto,
-)
-METHODS: dict[str, type[Method]] = {method.kind: method for method in _IN_MENU_ORDER}
+FAMILIES: dict[str, tuple[type[Method], ...]] = {
+    "Polynomial": (ARX, OE, BJ, ARMAX, ARARX),
+    "State space and continuous time": (StateSpace, Process, TransferFunction),
+    "Other fits of the ARX equation": (IV, WLS, GLS, RGWLS, SNRSubset, BayesianARX),
+    "Nonlinear": (Kernel, NARX, WienerHammerstein),
+    "Any of these": (Auto,),
+}
+METHODS = {method.kind: method for family in FAMILIES.values() for method in family}
 
 
 def method_class(name: str) -> type[Method]:

@@ -286,6 +286,7 @@ class Window(QMainWindow):
         self.start.browse.connect(self.open_files)
         self.import_view.browse.connect(self.import_files)
         self.results.reused.connect(self.reuse_options)
+        self.results.details.expanded.connect(self.tabs.show_model_tables)
         QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
 
     def _fit_as_advised(self, remedy: Remedy) -> None:

@@ -42,7 +42,12 @@ def _held(u: Floats) -> int:
 def is_step_test(u: Floats) -> bool:
     """Each input moves only a few times."""
     ranges = np.fmax.reduce(u) - np.fmin.reduce(u)
-    return bool(((np.abs(np.diff(u, axis=0)) > 2 * _HELD * ranges).sum(axis=0) <= _FEW).all())
+
+    def moves(rows: Floats) -> int:
+        return int((np.abs(np.diff(rows, axis=0)) > 2 * _HELD * ranges).sum(axis=0).max(initial=0))
+
+    # A slow, smooth input never jumps, and shows its moves only from afar.
+    return moves(u) <= _FEW and moves(u[:: len(u) // 64 or 1]) <= 3 * _FEW
 
 
 def _is_steady(y: Floats, held: int) -> bool:

@@ -16,7 +16,6 @@ from freerun.search.options import OrderOptions
 from freerun.search.orders import Orders
 from freerun.session import storage
 from freerun.session.editing import with_steps
-from freerun.session.forecasting import ForecastTable, forecast_table
 from freerun.session.health import health
 from freerun.session.ranking import Ranking, rank
 from freerun.session.searching import Search, same_signals, search
@@ -77,12 +76,6 @@ class Session(Value):
         """A result's curves. They are simulated again; nothing is refitted."""
         result = self.result(key)
         return result.validation(prepare(result.setup, self.recordings))
-
-    def forecast(
-        self, data: Recording, key: int | None = None, table: str | int | None = None
-    ) -> ForecastTable:
-        """A kernel model's forecast for each row of a table that holds its inputs."""
-        return forecast_table(self.result(key), self.recordings, data, table)
 
     def is_stale(self, key: int) -> bool:
         """Whether the data set has changed since this result was fitted."""

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 from freerun.core import FreerunError
 from freerun.core.option_text import format_option
 from freerun.methods.base import Method
-from freerun.registry import METHODS
-from freerun_workbench.forms.editors import Choice, Entry, commit_typing
+from freerun.registry import FAMILIES, METHODS
+from freerun_workbench.forms.editors import Entry, commit_typing
+from freerun_workbench.forms.grouped_choice import GroupedChoice
 from freerun_workbench.forms.options import OptionsForm
 from freerun_workbench.widgets.notice import Notice
 from freerun_workbench.widgets.text import plain_label, set_tone
@@ -20,7 +21,9 @@ class ModelPanel(QWidget):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
         self._bench, self._setup = bench, bench.document.setup
-        self.methods = Choice({name: method.title for name, method in METHODS.items()})
+        self.methods = GroupedChoice(
+            {name: {m.kind: m.title for m in family} for name, family in FAMILIES.items()}
+        )
         self.methods.setAccessibleName("Method")
         self.methods.shrink_to(10)
         self.fit_button = QPushButton("Fit", autoDefault=True)

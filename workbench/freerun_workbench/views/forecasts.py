@@ -10,9 +10,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFileDialog, QHeaderView, QPushButton, QVBoxLayout, QWidget
 
 from freerun.data.recording import Recording
-from freerun.export.forecasts import write_forecasts
+from freerun.export.forecasts import ForecastTable, write_forecasts
 from freerun.readers import read
-from freerun.session.forecasting import ForecastTable
 from freerun_workbench.theme import current_theme
 from freerun_workbench.widgets.grid import Cell, Grid
 from freerun_workbench.widgets.text import number, plain_label

@@ -48,6 +48,10 @@ class ViewTabs(QTabWidget):
         self.setCurrentWidget(self.views[title])
         return self.current
 
+    def show_model_tables(self) -> None:
+        if isinstance(view := self.show_view(DetailsView.title), DetailsView):
+            view.show_tables()
+
     def state(self) -> dict[str, Any]:
         return {"tab": self.current.title} | {name: v.state() for name, v in self.views.items()}
 
