@@ -88,6 +88,8 @@ def residual_test(validation: Validation) -> ResidualTest:
         independent = False
     if isinstance(model, Forecasting) and not (white and independent):
         advice = _HAS_MEMORY if not independent else _DRIFTS
+    elif not isinstance(model, Linear) and not (white and independent):
+        advice = _NONLINEAR_MISSED if not independent else _DRIFTS
     return ResidualTest(
         lags=np.arange(-reach, reach + 1),
         autocorrelation=own[:, reach:].T,
@@ -129,14 +131,18 @@ _HAS_MEMORY = (
     "dynamic model."
 )
 _DRIFTS = (
-    "The inputs explain none of the errors, but the errors are not white: something slow acts on "
-    "the output. A model with a noise part, such as BJ, would predict better."
+    "The inputs explain none of the errors, but the errors are not white: something that was "
+    "not recorded acts on the output, or the noise is coloured. Judge this model by its free run."
+)
+_NONLINEAR_MISSED = (
+    "The errors still follow the inputs, so the model misses some of their effect. Try more lags "
+    "or higher orders, another delay, or a record with more input levels."
 )
 _WHITE = ("residuals fine", "The errors are white and independent of the inputs.")
 _COLOURED = (
     "noise is coloured",
-    "The inputs explain none of the errors, but the errors are not white. A richer noise "
-    "model (BJ, or higher nc and nd) would predict better.",
+    "The inputs explain none of the errors, but the errors are not white. In open loop that does "
+    "the free run no harm. A richer noise model, as in BJ, would predict better.",
 )
 _EARLY = (
     "The errors follow '{}' sooner than the model's delay allows. Try a smaller nk. If that does "

@@ -9,6 +9,8 @@ import typer
 from freerun.core import FreerunError, Value
 from freerun.core.option_text import parse_option
 
+INTERRUPTED = 130  # the exit status after Ctrl+C
+
 Json = Annotated[bool, typer.Option("--json", help="Write only JSON to standard output.")]
 Reading = Annotated[
     list[str] | None,
@@ -27,7 +29,8 @@ Join = Annotated[
 ]
 Static = Annotated[bool, typer.Option("--static", help="The rows are in no order, with no time.")]
 Outputs = Annotated[
-    list[str] | None, typer.Option("--output", "-o", help="A channel's name or column number.")
+    list[str] | None,
+    typer.Option("--output", "-o", help="A name, a column number, or columns such as 5-10."),
 ]
 Inputs = Annotated[
     list[str] | None, typer.Option("--input", "-i", help="Likewise. Repeat either for more.")
@@ -46,6 +49,17 @@ Estimation = Annotated[
     str | None, typer.Option(metavar="A:B", help="Rows to use. Default: the first two thirds.")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file of that name.")]
+ModelFile = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A model's JSON file, or a session.")
+]
+ModelInputs = Annotated[
+    list[str] | None,
+    typer.Option("--input", "-i", help="In order, where the names are not the model's."),
+]
+Which = Annotated[
+    int | None,
+    typer.Option("--fit", metavar="NO.", help="As `freerun show` lists it. Default: the newest."),
+]
 SessionFile = Annotated[
     Path | None, typer.Option(help="Add the work to this session file, or create it.")
 ]

@@ -3,8 +3,9 @@ from typing import Annotated
 
 import typer
 
-from freerun.cli import exploring, exporting, output, studying
+from freerun.cli import examples, exploring, exporting, output, studying
 from freerun.cli.arguments import (
+    INTERRUPTED,
     DataFile,
     DataFiles,
     Estimation,
@@ -29,6 +30,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"max_content_width": 120, "help_option_names": ["-h", "--help"]},
 )
 
 
@@ -73,7 +75,7 @@ def fit(
     files: DataFiles,
     outputs: Outputs = None,
     inputs: Inputs = None,
-    method: Annotated[str, typer.Option(help="See: freerun options")] = "arx",
+    method: Annotated[str, typer.Option(help="auto chooses one. See: freerun options")] = "arx",
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="An option of the method: nb=2, nk=1,3."),
@@ -98,13 +100,14 @@ def fit(
     table: TableKey = None,
     reading: Reading = None,
     session: SessionFile = None,
+    full: Annotated[bool, typer.Option("--full", help="Cut no equation or table short.")] = False,
     json: Json = False,
 ) -> None:
     """Fit a model, and score its free run on data that it has not seen."""
     from freerun.cli import loading, session_report
+    from freerun.cli.fitting import fit_until_stopped
     from freerun.cli.keeping import Keeper
     from freerun.registry import method_class
-    from freerun.studies.runner import workers
 
     owner = method_class(method)
     chosen = owner(**assignments(settings, owner))
@@ -122,17 +125,14 @@ def fit(
             static=static,
             split_seed=split_seed,
         )
-        work = work.with_fit(chosen, progress=progress)
-        if refits:
-            with workers() as executor:
-                work = work.with_refits(
-                    runs=refits, seed=seed, progress=progress, executor=executor
-                )
+        work, stopped = fit_until_stopped(work, chosen, refits, seed, progress)
         keeper.save(work, progress)
     result = work.result()
     output.report(
-        json, session_report.fit_summary(result), lambda _: session_report.show_fit(result)
+        json, session_report.fit_summary(result), lambda _: session_report.show_fit(result, full)
     )
+    if stopped:
+        raise typer.Exit(INTERRUPTED)
 
 
 app.command()(forecast)
@@ -140,11 +140,15 @@ app.command()(exporting.export)
 app.command()(exporting.apply)
 app.command()(studying.study)
 app.command()(studying.signal)
+app.command()(examples.example)
 
 
 @app.command()
 def show(
     session: Annotated[Path, typer.Argument(metavar="SESSION", help="A session file.")],
+    fit: Annotated[
+        int | None, typer.Option(metavar="NO.", help="Print this fit in full instead.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """List a session's data sets, fits and studies."""
@@ -153,7 +157,15 @@ def show(
 
     with output.progress_bar() as progress:
         work = Session.open(session, progress)
-    output.report(json, session_report.summary(work), lambda _: session_report.show(work))
+    if fit is None:
+        output.report(json, session_report.summary(work), lambda _: session_report.show(work))
+    else:
+        result = work.result(fit)
+        output.report(
+            json,
+            session_report.fit_summary(result),
+            lambda _: session_report.show_fit(result, True),
+        )
 
 
 @app.command()

@@ -9,18 +9,16 @@ from freerun.cli import output
 from freerun.cli.arguments import (
     DataFile,
     Json,
+    ModelFile,
+    ModelInputs,
     Overwrite,
     Reading,
     SampleTime,
     SessionFile,
     TableKey,
+    Which,
 )
 from freerun.cli.output import Summary
-
-Which = Annotated[
-    int | None,
-    typer.Option("--fit", metavar="NO.", help="As `freerun show` lists it. Default: the newest."),
-]
 
 
 def export(
@@ -63,14 +61,9 @@ def export(
 
 
 def apply(
-    model: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="A model's JSON file, or a session.")
-    ],
+    model: ModelFile,
     file: DataFile,
-    inputs: Annotated[
-        list[str] | None,
-        typer.Option("--input", "-i", help="In order, where the names are not the model's."),
-    ] = None,
+    inputs: ModelInputs = None,
     outputs: Annotated[list[str] | None, typer.Option("--output", "-o", help="Likewise.")] = None,
     fit: Which = None,
     to: Annotated[Path | None, typer.Option(help="Write the run to this CSV file.")] = None,
@@ -93,10 +86,15 @@ def apply(
     from freerun.export.writing import check_target, write_files
 
     if to:
-        check_target(to, overwrite)
+        check_target(to, overwrite, reads=(model, file))
     with output.progress_bar() as progress:
         saved, (recording,) = load_model(model, fit), loading.recordings([file], reading, progress)
-        given = saved, recording, inputs or (), outputs or ()
+        given = (
+            saved,
+            recording,
+            loading.channels(inputs, [recording]),
+            loading.channels(outputs, [recording]),
+        )
         run = apply_model(*given, table=table, sample_time=sample_time)
         if not (scored := bool(np.isfinite(run.data.y).any())) and not to:
             raise FreerunError(

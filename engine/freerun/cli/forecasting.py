@@ -6,17 +6,25 @@ from typing import Annotated
 import typer
 
 from freerun.cli import output
-from freerun.cli.arguments import DataFile, Json, Overwrite, Reading, TableKey
+from freerun.cli.arguments import (
+    DataFile,
+    Json,
+    ModelFile,
+    ModelInputs,
+    Overwrite,
+    Reading,
+    TableKey,
+    Which,
+)
 
 _MOST_PRINTED = 200
 
 
 def forecast(
-    session: Annotated[Path, typer.Argument(metavar="SESSION", help="It holds the model.")],
+    model: ModelFile,
     file: DataFile,
-    result: Annotated[
-        int | None, typer.Option(help="Which fit, by its number from 1. Default: the newest.")
-    ] = None,
+    inputs: ModelInputs = None,
+    fit: Which = None,
     to: Annotated[Path | None, typer.Option(help="Write the forecasts to this CSV file.")] = None,
     table: TableKey = None,
     reading: Reading = None,
@@ -25,20 +33,18 @@ def forecast(
 ) -> None:
     """Forecast the outputs for each row of a table of inputs, with a kernel model."""
     from freerun.cli import loading
-    from freerun.core import FreerunError
-    from freerun.export.forecasts import write_forecasts
+    from freerun.export import forecasts
+    from freerun.export.model_file import open_source
     from freerun.export.writing import check_target
-    from freerun.session.document import Session
 
-    if to and to.exists() and any(each.exists() and to.samefile(each) for each in (session, file)):
-        raise FreerunError(f"{to.name} is one of the files that are read. Write to another.")
     if to:
-        check_target(to, overwrite)
+        check_target(to, overwrite, reads=(model, file))
     with output.progress_bar() as progress:
         (recording,) = loading.recordings([file], reading, progress)
-        found = Session.open(session, progress).forecast(recording, result, table)
+        source, named = open_source(model, progress), loading.channels(inputs, [recording])
+        found = forecasts.forecast(source, recording, named, result=fit, table=table)
     if to:
-        write_forecasts(found, to, overwrite)
+        forecasts.write_forecasts(found, to, overwrite)
     forecast = found.forecast
     summary = {
         "outputs": [channel.name for channel in found.data.outputs],

@@ -1,5 +1,6 @@
 """From arguments to recordings and steps."""
 
+import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,10 +31,11 @@ class Source:
 
     def load(self, progress: Progress, session: Path | None = None, **choices: Any) -> Session:
         """As the newest data set of that session file, or of a new session."""
-        return opened(session, progress).with_data(
-            recordings(self.files, self.reading, progress),
-            self.inputs or (),
-            self.outputs or (),
+        work, found = opened(session, progress), recordings(self.files, self.reading, progress)
+        return work.with_data(
+            found,
+            channels(self.inputs, found),
+            channels(self.outputs, found),
             table=self.table,
             join=self.join,
             sample_time=self.sample_time,
@@ -49,6 +51,16 @@ def opened(session: Path | None, progress: Progress) -> Session:
 def recordings(files: list[Path], reading: list[str] | None, progress: Progress) -> list[Recording]:
     options = assignments(reading, ReadOptions)
     return [read(file, progress, **options) for file in files]
+
+
+def channels(keys: list[str] | None, found: list[Recording]) -> list[str]:
+    """With 5-10 written out as column numbers, unless a channel has that name."""
+    names = {c.name for each in found for table in each.tables for c in table.channels}
+    listed = []
+    for key in keys or ():
+        ends = None if key in names else re.fullmatch(r"(\d{1,5})-(\d{1,5})", key)
+        listed += list(map(str, range(int(ends[1]), int(ends[2]) + 1) if ends else ())) or [key]
+    return listed
 
 
 def _step(text: str) -> Step:

@@ -7,13 +7,18 @@ from freerun.data.preparation import STEPS
 from freerun.data.preparation.base import LEARNT
 from freerun.methods.base import ADVANCED
 from freerun.readers import ReadOptions
-from freerun.registry import METHODS, method_class
+from freerun.registry import FAMILIES, method_class
 
 
 def show(name: str | None) -> None:
     if name is None:
-        rows = [(key, method.title, method().equation) for key, method in METHODS.items()]
-        output.table(("method", "name", "equation"), rows)
+        for title, family in FAMILIES.items():
+            output.say(title, "bold")
+            for method in family:
+                output.say(f"  {method.kind:<20}{method.title:<33}{method().equation}")
+        output.say(
+            "\nFor more: freerun options METHOD, freerun options prepare, freerun options read"
+        )
     elif name == "prepare":
         output.table(("step", "what it does"), [(key, s.summary()) for key, s in STEPS.items()])
     else:

@@ -10,11 +10,13 @@ from typing import Any
 from rich import box, progress
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from freerun.core import Progress
 
 Summary = dict[str, Any]
 _QUICK = 0.5  # seconds within which a job needs no bar
+_UNFOLDED = 1000
 _CONTROLS = dict.fromkeys((*range(10), *range(11, 32), *range(127, 160)), " ")
 
 
@@ -51,12 +53,18 @@ def say_diagnostics(diagnostics: Iterable[Summary]) -> None:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for heading in headings:
         grid.add_column(heading, overflow="fold")
     for row in rows:
         grid.add_row(*(number(cell).translate(_CONTROLS) for cell in row))
-    _console().print(grid)
+    console = _console()
+    if not console.is_terminal:  # a file or a pipe has no width to fold at
+        console.width = _UNFOLDED
+    for line in console.render_lines(grid, pad=False):
+        text = Text.assemble(*((piece.text, piece.style or "") for piece in line))
+        text.rstrip()
+        console.print(text)
 
 
 def number(value: object) -> str:

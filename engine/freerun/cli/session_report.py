@@ -7,10 +7,12 @@ from freerun.analysis.details.presenter import TextTable
 from freerun.analysis.wording import cell_text
 from freerun.cli import output, study_report
 from freerun.cli.output import Summary
-from freerun.export.tables import models_table, result_tables
+from freerun.export.tables import brief_equations, models_table, result_tables, shortened
 from freerun.models.base import Linear, Model
 from freerun.session.document import Session
 from freerun.session.workflow import Result
+
+_MOST_ROWS = 24
 
 
 def summary(session: Session) -> Summary:
@@ -77,14 +79,21 @@ def fit_summary(result: Result) -> Summary:
     }
 
 
-def show_fit(result: Result) -> None:
+def show_fit(result: Result, full: bool) -> None:
+    """The scores and findings come last, where they stay on the screen."""
+    model, tables = result.fit.model, result_tables(result)
+    whole = model.describe(), tables
+    brief = brief_equations(model), [shortened(t, _MOST_ROWS) for t in tables[:-1]] + tables[-1:]
+    equations, tables = whole if full else brief
     output.say(f"{result.fit.label} on {result.setup.name}", "bold")
-    output.say(result.fit.model.describe())
-    for table in result_tables(result):
-        output.say(f"\n{table.title}")
+    output.say(equations)
+    for table in tables:
+        output.say(f"\n{table.title}", "bold")
         _show_table(table)
-    output.say(result.scores.advice)
+    output.say(f"\n{result.scores.advice}")
     output.say_diagnostics(diagnostic.fields() for diagnostic in result.diagnostics)
+    if not full and brief != whole:
+        output.say("Long equations and tables were cut short. Use --full for all of them.")
 
 
 def show(work: Session) -> None:

@@ -6,10 +6,8 @@ from typing import Annotated
 import typer
 
 from freerun.cli import output
-from freerun.cli.arguments import Json, assignments
+from freerun.cli.arguments import INTERRUPTED, Json, assignments
 from freerun.core import FreerunError
-
-_INTERRUPTED = 130
 
 
 def study(
@@ -60,7 +58,7 @@ def study(
     job.run(workers, scheduler)
     results = job.tally.results()
     output.report(json, study_report.summary(results, baseline), study_report.show)
-    raise typer.Exit(0 if results.is_finished else _INTERRUPTED)
+    raise typer.Exit(0 if results.is_finished else INTERRUPTED)
 
 
 def signal(

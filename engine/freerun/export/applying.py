@@ -11,7 +11,7 @@ from freerun.data.dataset import Channel, ChannelKey, Dataset
 from freerun.data.preparation import Detrend, Drop, Keep, Rename, Step
 from freerun.data.preparation.base import LEARNT, channels_at_each
 from freerun.data.recording import Recording, Table, listed
-from freerun.export.saved import Exportable, SavedModel, saved_model
+from freerun.export.saved import Exportable, SavedModel, unstarted_model
 from freerun.methods.saved import Saved, check_suits
 from freerun.scoring.trial import Lead, Trial
 from freerun.session.document import Session
@@ -39,7 +39,7 @@ def apply_model(
     Channels are found by name, unless `inputs` and `outputs` say which stand for the model's.
     Without its outputs there is no score, and the run starts at rest at the first inputs.
     """
-    saved = saved_model(source)[0]
+    saved = unstarted_model(source)
     setup = _setup(saved, recording, inputs, outputs, table, sample_time)
     data = _prepared(saved, setup, recording)
     if setup.outputs:
@@ -64,7 +64,7 @@ def with_model(
     progress: Progress | None = None,
 ) -> Session:
     """As `apply_model`, but as a new data set and result. Its estimation range is the warm-up."""
-    saved = saved_model(source)[0]
+    saved = unstarted_model(source)
     setup = _setup(saved, recording, inputs, outputs, table, sample_time)
     if not setup.outputs:
         names = ", ".join(f"'{channel.name}'" for channel in saved.raw_outputs)
@@ -75,6 +75,16 @@ def with_model(
     count = len(saved.parameters)
     method = Saved(model=saved.model, name=saved.label, parameters=count)
     return session.with_fit(method, progress=progress)
+
+
+def prepared_for(
+    saved: SavedModel, recording: Recording, inputs: Keys, table: str | int | None, in_order: bool
+) -> Dataset:
+    """Unless the model or a step needs them `in_order`, the rows are taken as they stand."""
+    setup = _setup(saved, recording, inputs, (), table, None)
+    if not in_order and all(isinstance(step, Rename) for step in setup.steps):
+        setup = setup.replace(static=True, sample_time=None)
+    return _prepared(saved, setup, recording)
 
 
 def with_setup_on(session: Session, setup: Setup, recording: Recording) -> Session:
@@ -189,5 +199,6 @@ def _prepared(saved: SavedModel, setup: Setup, recording: Recording) -> Dataset:
         inputs=model.inputs,
         outputs=model.outputs,
     )
-    check_suits(model, data)
+    if not setup.static:
+        check_suits(model, data)
     return data

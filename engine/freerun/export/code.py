@@ -13,6 +13,7 @@ from freerun.data.dataset import Channel
 from freerun.export.blocks import Block
 from freerun.export.dense import dense
 from freerun.export.saved import SavedModel
+from freerun.export.tables import brief_equations
 from freerun.export.templates import identifier, printable, render
 from freerun.export.writing import MARK, Contents
 from freerun.models.forecast import Forecasting
@@ -85,7 +86,7 @@ def _about(saved: SavedModel) -> list[str]:
     timed = model.sample_time and model.time_unit == "s"
     every = f"{model.sample_time:.12g} s" if timed else "row"
     lines = [f"{MARK}.", "", saved.label + f", fitted to {saved.data}" * bool(saved.data), ""]
-    lines += [f"  {line}" for line in model.describe().splitlines()]
+    lines += [f"  {line}" for line in brief_equations(model).splitlines()]
     lines += ["", f"This is the free run, in physical units, with one step every {every}."]
     lines += [f"  input {n}: {c.label}" for n, c in enumerate(model.inputs, 1)]
     lines += [f"  output {n}: {c.label}" for n, c in enumerate(model.outputs, 1)]

@@ -18,7 +18,14 @@ from freerun.core import FreerunError, Progress
 from freerun.core.option_text import format_option
 from freerun.export.gallery import Gallery, Makers
 from freerun.export.pictures import picture, still_caption
-from freerun.export.tables import STALE, channel_table, models_table, result_tables, verdict
+from freerun.export.tables import (
+    STALE,
+    channel_table,
+    models_table,
+    result_tables,
+    shortened,
+    verdict,
+)
 from freerun.export.templates import render
 from freerun.scoring.split import Span
 from freerun.session.document import Session
@@ -172,7 +179,8 @@ def report_html(session: Session, result: int | None, progress: Progress) -> str
 
 
 def _shown(table: TextTable) -> dict[str, Any]:
-    rows, more = table.rows[:_MOST_ROWS], len(table.rows) - _MOST_ROWS
+    table = shortened(table, _MOST_ROWS)
+    rows = table.rows
     numeric = [
         any(isinstance(row[i], int | float) for row in rows if i < len(row))
         for i in range(len(table.headings))
@@ -185,7 +193,7 @@ def _shown(table: TextTable) -> dict[str, Any]:
         "rows": texts,
         "wide": width > _HALF_PAGE,
         "numeric": numeric,
-        "note": f"And {more} more rows. " * (more > 0) + table.note,
+        "note": table.note,
     }
 
 

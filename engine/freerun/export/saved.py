@@ -65,19 +65,32 @@ Exportable = Session | SavedModel | Validation | Fit | Model
 
 def saved_model(source: Exportable, result: int | None = None) -> tuple[SavedModel, Run | None]:
     """A session's result or a validation starts where its free run does, and the rest at rest."""
+    saved = unstarted_model(source, result)
+    match source:
+        case SavedModel():
+            return saved, None
+        case Session():
+            return _started(saved, source.validation(result))
+        case Validation():
+            return _started(saved, source)
+    return _started(saved, None)
+
+
+def unstarted_model(source: Exportable, result: int | None = None) -> SavedModel:
+    """With no diagram of its own making, which only code needs."""
     if result is not None and not isinstance(source, Session):
         raise FreerunError("Only a session has results to choose from.")
     match source:
         case SavedModel():
-            return source, None
+            return source
         case Session():
-            return _started(_of_result(source, source.result(result)), source.validation(result))
+            return _of_result(source, source.result(result))
         case Validation():
-            return _started(_of_model(source.model), source)
+            return _of_model(source.model)
         case Fit():
-            return _started(_of_fit(source), None)
+            return _of_fit(source)
         case Model():
-            return _started(_of_model(source), None)
+            return _of_model(source)
     raise FreerunError("Give a session, a fit, a model, a validation or a saved model to export.")
 
 

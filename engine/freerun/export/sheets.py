@@ -12,6 +12,8 @@ from freerun.analysis.charts.description import Band, Bars, Chart, Colour, Line,
 from freerun.analysis.details.presenter import Cell, TextTable
 from freerun.analysis.validation import Validation
 from freerun.core import Floats, FreerunError
+from freerun.core.cells import inert
+from freerun.data.dataset import Dataset
 from freerun.export.templates import printable
 
 Columns = list[tuple[str, Floats]]
@@ -45,12 +47,20 @@ def chart_columns(chart: Chart) -> Columns:
     return columns
 
 
-def run_columns(validation: Validation) -> Columns:
-    data = validation.data
+def data_columns(data: Dataset) -> Columns:
+    return _leading(data) + [(c.label, y) for c, y in zip(data.outputs, data.y.T, strict=True)]
+
+
+def _leading(data: Dataset) -> Columns:
     columns = [(f"Time ({data.time_unit})", data.time)] if data.sample_time else []
     if len(data.lengths) > 1:
         columns.insert(0, ("Part", np.repeat(np.arange(len(data.lengths)) + 1.0, data.lengths)))
-    columns += [(channel.label, u) for channel, u in zip(data.inputs, data.u.T, strict=True)]
+    return columns + [(c.label, u) for c, u in zip(data.inputs, data.u.T, strict=True)]
+
+
+def run_columns(validation: Validation) -> Columns:
+    data = validation.data
+    columns = _leading(data)
     for channel, y, run in zip(data.outputs, data.y.T, validation.simulated.T, strict=True):
         columns += [(channel.label, y)] * bool(np.isfinite(y).any())
         columns.append((channel.replace(name=f"{channel.name} simulated").label, run))
@@ -99,9 +109,7 @@ def _written(content: Columns | Sequence[TextTable], separator: str) -> str:
 
 def _cell(cell: Cell) -> str:
     if isinstance(cell, str):
-        # A spreadsheet would take text that starts with one of these for a formula.
-        text = printable(cell)
-        return "'" * text.lstrip().startswith(tuple("=+-@")) + text
+        return inert(printable(cell))
     if isinstance(cell, float):
         return "" if math.isnan(cell) else repr(float(cell))
     return "" if cell is None else str(cell)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
+from textwrap import shorten
 
 import numpy as np
 
@@ -9,9 +11,11 @@ from freerun.analysis.details import tables_of
 from freerun.analysis.details.presenter import Cell, TextTable
 from freerun.analysis.wording import Percent, Precise, Spread, number
 from freerun.data.dataset import Dataset
+from freerun.models.base import Model
 from freerun.session.document import Session
 from freerun.session.workflow import Result
 
+_BRIEF = 1500  # characters
 STALE = "Stale: the data set has changed since this fit, so these figures are for the old one."
 
 
@@ -19,6 +23,21 @@ def result_tables(result: Result) -> list[TextTable]:
     """Those of its model and details, then its parameters and its scores."""
     tables = [*tables_of(result.fit), parameter_table(result), score_table(result)]
     return [table for table in tables if table.rows]
+
+
+def brief_equations(model: Model) -> str:
+    """A large model's coefficients fill pages, so only its form is given."""
+    lines = model.describe().splitlines()
+    if sum(map(len, lines)) <= _BRIEF:
+        return "\n".join(lines)
+    return f"{shorten(lines[0], _BRIEF // 4, placeholder=' …')}\n(too long to write out here)"
+
+
+def shortened(table: TextTable, most: int) -> TextTable:
+    if (more := len(table.rows) - most) <= 0:
+        return table
+    note = f"And {more} more {'row' if more == 1 else 'rows'}. {table.note}".rstrip()
+    return replace(table, rows=table.rows[:most], note=note)
 
 
 def parameter_table(result: Result) -> TextTable:

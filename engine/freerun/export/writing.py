@@ -1,7 +1,7 @@
 """Files are written whole or not at all, and none is replaced unasked."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from freerun.core import FreerunError
@@ -34,9 +34,13 @@ def write_files(contents: Contents, overwrite: bool) -> list[Path]:
     return list(contents)
 
 
-def check_target(path: Path, overwrite: bool, is_companion: bool = False) -> None:
+def check_target(
+    path: Path, overwrite: bool, is_companion: bool = False, reads: Iterable[Path] = ()
+) -> None:
     if not path.exists():
         return
+    if any(source.exists() and path.samefile(source) for source in reads):
+        raise FreerunError(f"{path.name} is one of the files that are read. Write to another.")
     if not path.is_file():
         raise FreerunError(f"{path} is a folder or a device. Give the name of a file.")
     if is_companion:

@@ -12,6 +12,7 @@ from numpy.random import Generator
 from pydantic import Field, FiniteFloat, field_validator
 
 from freerun.core import Array, Floats, FreerunError, frozen
+from freerun.core.cells import inert
 from freerun.data.dataset import MAX_CHANNELS, Channel, Dataset, as_signal
 from freerun.data.per_sample import per_sample
 from freerun.methods.base import ADVANCED
@@ -69,8 +70,7 @@ class Signal(Part):
 
 
 def save_inputs(data: Dataset, path: Path, replace: bool) -> None:
-    # A spreadsheet would take a heading that starts with one of these for a formula.
-    names = ["'" * c.label.startswith(tuple("=+-@\t\r")) + c.label for c in data.inputs]
+    names = [inert(channel.label) for channel in data.inputs]
     try:
         with path.open("w" if replace else "x", encoding="utf-8", newline="") as stream:
             csv.writer(stream, lineterminator="\n").writerow([f"time ({data.time_unit})", *names])

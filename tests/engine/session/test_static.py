@@ -62,17 +62,17 @@ def test_forecasts_repeat_the_preparation_and_survive_storage(tmp_path):
     work = fr.Session().with_data(TABLE, ["square", "b"], ["y"], static=True, steps=steps)
     work.with_fit(METHOD).save(tmp_path / "work.h5")
     session = fr.Session.open(tmp_path / "work.h5")
-    found = session.forecast(recording(B=[1.0, 2.0, 1.0], other=[0, 0, 0], a=[1.0, 2.0, 9.0]))
+    found = fr.forecast(session, recording(B=[1.0, 2.0, 1.0], other=[0, 0, 0], a=[1.0, 2.0, 9.0]))
     np.testing.assert_allclose(found.forecast.values[:2, 0], [2, 6], atol=0.05)
     assert found.answers()["y flag"] == ["", "", "outside the data"]
     with pytest.raises(fr.FreerunError, match="no channel 'a'"):
-        session.forecast(recording(b=B))
+        fr.forecast(session, recording(b=B))
 
 
 def test_delays_need_the_same_sample_time():
     series = recording(sample_time=2.0, a=A, b=B, y=np.roll(Y, 2))
     session = fr.Session().with_data(series, ["a", "b"], ["y"]).with_fit(METHOD.replace(delay=2))
-    found = session.forecast(recording(sample_time=2.0, a=A[:30], b=B[:30])).forecast
+    found = fr.forecast(session, recording(sample_time=2.0, a=A[:30], b=B[:30])).forecast
     np.testing.assert_allclose(found.values[:, 0], [np.nan, np.nan, *Y[:28]], atol=0.2)
     with pytest.raises(fr.FreerunError, match="Resample"):
-        session.forecast(recording(sample_time=1.0, a=A, b=B))
+        fr.forecast(session, recording(sample_time=1.0, a=A, b=B))

@@ -1,12 +1,13 @@
-"""All that is known about one model, as rich text."""
+"""The selected model as rich text: in brief beside the results, and in full in Details."""
 
 from collections.abc import Iterable, Sequence
 
-from PySide6.QtWidgets import QTextBrowser
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from freerun.analysis.details.presenter import TextTable
 from freerun.analysis.wording import cell_text
-from freerun.export.tables import STALE, result_tables
+from freerun.export.tables import STALE, brief_equations, result_tables, shortened
 from freerun.session.workflow import Result
 from freerun_workbench.theme import current_theme
 from freerun_workbench.widgets.text import as_html
@@ -16,33 +17,70 @@ from freerun_workbench.work.jobs import Job
 _MOST_ROWS, _LONGEST_NUMBER = 200, 13
 
 
-class ModelDetails(QTextBrowser):
-    """Of the selected model. Its tables come from a job, since they may wait for the compiler."""
-
+class _ModelText(QTextBrowser):
     def __init__(self, bench: Bench) -> None:
-        super().__init__(openLinks=False)
-        self._document, self._runner = bench.document, bench.runner
-        self._result: Result | None = None
-        self._tables: list[TextTable] = []
-        self._job: Job | None = None
-        self._html = ""
+        super().__init__(openLinks=False, tabChangesFocus=True)
+        self._document, self._html = bench.document, ""
 
     def refresh(self) -> None:
         document, html = self._document, ""
         if (key := document.selection.result) is not None:
-            result = document.session.results[key]
-            if result is not self._result:
-                self._result, self._tables = result, []
-                self._runner.cancel(self._job)
-                self._job = self._runner.submit(
-                    "editing", "", lambda _: result_tables(result), self._land, self._explain
-                )
-            html = _details_html(document.label(key), result, key in document.stale, self._tables)
-        else:
-            self._result = None
+            html = f"<b>{as_html(document.label(key))}</b>"
+            html += self._body(document.session.results[key], key in document.stale)
         if html != self._html:  # setting it again would lose the scroll position
             self._html = html
             self.setHtml(html)
+
+    def _body(self, result: Result, stale: bool) -> str:
+        raise NotImplementedError
+
+
+class ModelSummary(_ModelText):
+    expanded = Signal()  # the user wants the whole of it
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._equations: tuple[Result | None, str] = None, ""  # slow to make for a large model
+        self.anchorClicked.connect(self.expanded)
+
+    def _body(self, result: Result, stale: bool) -> str:
+        if result is not self._equations[0]:
+            self._equations = result, brief_equations(result.fit.model)
+        theme = current_theme()
+        link = f' &nbsp; <a href="details" style="color: {theme.accent}">Parameters…</a>'
+        return link + _paragraph(self._equations[1], theme.text) + _findings(result, stale)
+
+
+class ModelDetails(_ModelText):
+    """Its tables come from a job, since they may wait for the compiler."""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._runner = bench.runner
+        self._result: Result | None = None
+        self._tables: list[TextTable] = []
+        self._job: Job | None = None
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAccessibleName("Equations and tables of the selected model")
+        self.document().setDocumentMargin(12)
+
+    def _body(self, result: Result, stale: bool) -> str:
+        if result is not self._result:
+            self._result, self._tables = result, []
+            self._runner.cancel(self._job)
+            self._job = self._runner.submit(
+                "drawing", "", lambda _: result_tables(result), self._land, self._explain
+            )
+        model, tables = result.fit.model, self._tables
+        brief, whole = brief_equations(model), model.describe()
+        return "".join(
+            [
+                _paragraph(brief, current_theme().text) * (brief == whole),
+                *map(_text_table, [*tables[-2:], *tables[:-2]]),  # the parameters and scores first
+                _paragraph(whole, current_theme().text) * (brief != whole),
+                _findings(result, stale),
+            ]
+        )
 
     def _land(self, tables: list[TextTable]) -> None:
         self._tables = tables
@@ -52,28 +90,23 @@ class ModelDetails(QTextBrowser):
         self._land([TextTable(problem, [], [])])
 
 
-def _details_html(label: str, result: Result, stale: bool, tables: Sequence[TextTable]) -> str:
+def _findings(result: Result, stale: bool) -> str:
     theme = current_theme()
     warnings = [STALE] * stale + [d.message for d in result.diagnostics if d.severity == "warning"]
     notes = [d.message for d in result.diagnostics if d.severity == "note"]
     return "".join(
         [
-            f"<b>{as_html(label)}</b>",
             *(_paragraph(text, theme.warning) for text in warnings),
-            _paragraph(result.fit.model.describe(), theme.text),
-            *map(_text_table, tables[:-1]),
             *(_paragraph(text, theme.muted) for text in (result.scores.advice, *notes)),
-            *map(_text_table, tables[-1:]),  # the scores
         ]
     )
 
 
 def _text_table(table: TextTable) -> str:
-    theme, more = current_theme(), len(table.rows) - _MOST_ROWS
-    rows = (list(map(cell_text, row)) for row in table.rows[:_MOST_ROWS])
-    note = f"And {more} more rows. " * (more > 0) + table.note
-    foot = _paragraph(note, theme.muted) if note else ""
-    return _paragraph(table.title, theme.text) + _table(table.headings, rows) + foot
+    table = shortened(table, _MOST_ROWS)
+    title = f'<p style="margin: 12px 0 0 0"><b>{as_html(table.title)}</b></p>'
+    foot = _paragraph(table.note, current_theme().muted) if table.note else ""
+    return title + _table(table.headings, (list(map(cell_text, row)) for row in table.rows)) + foot
 
 
 def _paragraph(text: str, colour: str) -> str:
@@ -82,7 +115,7 @@ def _paragraph(text: str, colour: str) -> str:
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     def cell(text: str, is_first: bool, colour: str, wraps: bool) -> str:
-        style = f"color: {colour}; padding-right: 8px; white-space: {'normal' if wraps else 'pre'}"
+        style = f"color: {colour}; padding-right: 20px; white-space: {'normal' if wraps else 'pre'}"
         return f'<td align="{"left" if is_first else "right"}" style="{style}">{as_html(text)}</td>'
 
     theme = current_theme()

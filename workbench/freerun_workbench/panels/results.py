@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from freerun.session.ranking import Ranking
 from freerun.session.workflow import Result
-from freerun_workbench.panels.details import ModelDetails
+from freerun_workbench.panels.details import ModelSummary
 from freerun_workbench.panels.score_table import COLUMNS, ESTIMATION_MARK
 from freerun_workbench.theme import current_theme
 from freerun_workbench.widgets.grid import Cell, Grid
@@ -40,7 +40,7 @@ class ResultsPanel(QSplitter):
         self.refit_stale = QPushButton("Refit")
         self.notice = Notice(self.refit_stale)
         self.refit_all = QPushButton("Refit on all data")
-        self.details = ModelDetails(bench)
+        self.details = ModelSummary(bench)
         self._lay_out()
         self.table.toggled.connect(self._toggle)
         self.table.currentCellChanged.connect(self._select)
@@ -98,7 +98,7 @@ class ResultsPanel(QSplitter):
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.details.setTabChangesFocus(True)
         self.details.setAccessibleName("Details of the selected model")
-        self.details.setPlaceholderText("The selected model's equation and parameters appear here.")
+        self.details.setPlaceholderText("The selected model's equation and findings appear here.")
         self.refit_all.setToolTip(
             tooltip("Once satisfied with the selected model, fit it to the whole record.")
         )
@@ -116,7 +116,7 @@ class ResultsPanel(QSplitter):
         self.addWidget(self.details)
         self.setContentsMargins(8, 2, 8, 6)
         self.setHandleWidth(8)
-        self.setSizes([6400, 3600])
+        self.setSizes([6700, 3300])
 
     def _ordered(self, ranking: Ranking) -> list[int]:
         keys, results = ranking.order + self._document.stale, self._document.results

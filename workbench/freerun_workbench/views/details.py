@@ -1,18 +1,19 @@
 from freerun.analysis.charts.description import Chart
 from freerun.analysis.details import charts_of
+from freerun.export.forecasts import ForecastTable, forecast
 from freerun.models.forecast import Forecasting
-from freerun.session.forecasting import ForecastTable
 from freerun_workbench.forms.editors import Choice
+from freerun_workbench.panels.details import ModelDetails
 from freerun_workbench.views.base import ChartView, Choices, chosen_channels
 from freerun_workbench.views.forecasts import ForecastPage
 from freerun_workbench.work.bench import Bench
 from freerun_workbench.work.scene import Scene
 
-FORECASTS = "Forecasts for a table"
+TABLES, FORECASTS = "Equations and tables", "Forecasts for a table"
 
 
 class DetailsView(ChartView):
-    """The charts that the selected model and its estimation bring with them."""
+    """The selected model in full, and the charts that it and its estimation bring with them."""
 
     title = "Details"
 
@@ -26,20 +27,33 @@ class DetailsView(ChartView):
         self.forecasts = page = ForecastPage(bench)
         self.add_tools(page.open_button, page.save_button)
         self._pages.addWidget(page)
+        self.text = ModelDetails(bench)
+        self._pages.addWidget(self.text)
         page.opened.connect(self._choose_table)
         page.failed.connect(self.notice.say)
 
     def refresh(self) -> None:
         self.offer_choices()
-        if self._kind.value() != FORECASTS or self.obstacle():
+        if self._kind.value() not in (TABLES, FORECASTS) or self.obstacle():
             self.forecasts.show_table(None)
             super().refresh()
+        elif self._kind.value() == TABLES:
+            self.forecasts.show_table(None)
+            self._forget("")
+            self._pages.setCurrentWidget(self.text)
+            if self.isVisible():
+                self.text.refresh()
         elif self.isVisible():
             self._forecast()
+
+    def show_tables(self) -> None:
+        self._kind.set_value(TABLES)
+        self.refresh()
 
     def restyle(self) -> None:
         super().restyle()
         self.forecasts.show_table(self.forecasts.table)
+        self.refresh()
 
     def _forecast(self) -> None:
         session, key = self.bench.document.session, self.bench.document.selection.result
@@ -52,7 +66,11 @@ class DetailsView(ChartView):
             self.bench.runner.cancel(self._job)
             alone = recording.replace(tables=(recording.tables[source.table],))
             self._job = self.bench.runner.submit(
-                "drawing", "", lambda _: session.forecast(alone, key), self._land, self._explain
+                "drawing",
+                "",
+                lambda _: forecast(session, alone, result=key),
+                self._land,
+                self._explain,
             )
 
     def _land(self, table: ForecastTable) -> None:
@@ -66,12 +84,12 @@ class DetailsView(ChartView):
         self.refresh()
 
     def obstacle(self) -> str:
+        if self._kind.value() == TABLES:  # a stale or unticked model has them too
+            return ""
         if general := super().obstacle():
             return general
         if self.bench.document.selection.result not in self.bench.document.drawn:
             return "Select a ticked model in the Results panel."
-        if not self._kind.count():
-            return "This model has no charts of its own. A state-space fit, for one, has some."
         return ""
 
     def depends_on(self, scene: Scene) -> object:
@@ -83,6 +101,7 @@ class DetailsView(ChartView):
         result = document.drawn.get(document.selection.result or 0)
         titles = list(charts_of(result.fit)) if result else []
         titles += [FORECASTS] * bool(result and isinstance(result.fit.model, Forecasting))
+        titles += [TABLES] * (document.selection.result is not None)
         self._kind.offer({title: title for title in titles})
         self.show_control("kind", bool(titles))
         self._tables.offer({str(key): s.name for key, s in document.session.datasets.items()})
@@ -90,7 +109,7 @@ class DetailsView(ChartView):
         self.show_control("table", forecasting)
         for button in (self.forecasts.open_button, self.forecasts.save_button):
             button.setVisible(forecasting)
-        for side in ("output", "input") if forecasting else ():
+        for side in ("output", "input") if self._kind.value() in (TABLES, FORECASTS) else ():
             self.show_control(side, False)
 
 

@@ -39,8 +39,8 @@ def check_missing(data: Dataset, has_gaps: bool) -> list[Finding]:
     for channel, u in zip(data.inputs, data.u.T, strict=True):
         if (count := _missing_inside(data, u)) > reported:
             message = (
-                f"Input '{channel.name}' misses {count} of {len(data)} values. A model has to "
-                "start again after each gap."
+                f"Input '{channel.name}' misses {count} of {len(data)} values. A dynamic model "
+                "has to start again after each gap; kernel regression infers them."
             )
             found.append(Finding.of("missing-values", message, _bridge(data)))
     for channel, y in zip(data.outputs, data.y.T, strict=True):
