@@ -194,10 +194,12 @@ class Walker:
             else:
                 path = self.random.choice(sorted(self.folder.glob("[!.]*.*")))
             self.note("file", path.name)
-            dialog.setDirectory(str(self.folder))
-            dialog.findChild(QLineEdit, "fileNameEdit").setText(path.name)
-            dialog.accept()
-            if dialog.isVisible():
+            if dialog.fileMode() == QFileDialog.FileMode.ExistingFiles:
+                dialog.setDirectory(str(self.folder))
+                dialog.findChild(QLineEdit, "fileNameEdit").setText(path.name)
+                dialog.accept()
+            else:
+                dialog.fileSelected.emit(str(path))
                 dialog.reject()
         elif isinstance(dialog, QMessageBox):
             button = self.random.choice(dialog.buttons())
@@ -233,7 +235,7 @@ class Walker:
         sys.excepthook = lambda *error: self.fault("".join(traceback.format_exception(*error)))
         qt = qInstallMessageHandler(lambda _k, _c, m: m.startswith(QT_CHATTER) or self.fault(m))
         blocked = QTimer(interval=100)  # for the dialogs that run an event loop of their own
-        blocked.timeout.connect(self.answer)
+        blocked.timeout.connect(lambda: QTimer.singleShot(0, self.answer))
         blocked.start()
         try:
             with warnings.catch_warnings():
