@@ -68,7 +68,7 @@ class Blocks:
         Those that such a change moves most are held, which keeps the rest well conditioned
         whatever the system; no fixed canonical form does. `shifts` adds moves of the origin.
         """
-        from scipy.linalg import qr
+        from scipy.linalg import lu
 
         n = self.order
         moves = np.zeros((n, n + shifts, *self.whole.shape))
@@ -81,7 +81,7 @@ class Blocks:
                 moves[i, n, :, constant] = np.eye(len(self.whole))[i] - self.whole[:, i]
         places = np.flatnonzero(allowed)
         tangents = moves.reshape(-1, self.whole.size)[:, places]
-        pivots = qr(tangents, mode="r", pivoting=True, check_finite=False)[1]
+        ranks = lu(tangents.T, p_indices=True, overwrite_a=True, check_finite=False)[0]
         free = allowed.copy()
-        free[places[pivots[: len(tangents)]]] = False
+        free[places[ranks < len(tangents)]] = False
         return free
