@@ -10,6 +10,7 @@ def show_manual(window: QWidget) -> None:
     from freerun_workbench.help.viewer import ManualViewer  # its parser would slow each start
 
     guard_overrides()
+    guard_overrides()
     viewer = window.findChild(ManualViewer) or ManualViewer(window)
     viewer.show()
     viewer.raise_()
