@@ -120,10 +120,11 @@ QTabBar::tab {{ padding: 6px 14px; color: {muted}; border-bottom: 2px solid tran
 QTabBar::tab:hover {{ color: {text}; }}
 QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}
 QTabBar::tab:selected:focus {{ background: {selected}; }}
-QTableView, QTextBrowser {{ border: 1px solid {border}; }}
+QTableView, QListWidget, QTextEdit, QPlainTextEdit {{ border: 1px solid {border}; }}
+QSpinBox {{ background-color: {button}; }}
 QTableView {{ selection-background-color: {selected}; selection-color: {text}; }}
 QTableView::item {{ padding: 0 3px; }}
-QTableView:focus, QTextBrowser:focus {{ border-color: {accent}; }}
+QTableView:focus, QListWidget:focus, QTextEdit:focus {{ border-color: {accent}; }}
 QHeaderView::section {{
     background: {base}; color: {muted}; border: none; border-bottom: 1px solid {border};
     padding: 3px 6px;
