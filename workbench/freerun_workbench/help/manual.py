@@ -17,6 +17,7 @@ _FIRST = (
     "files",
     "preparation",
     "exploring",
+    "choosing",
     "methods",
     "validation",
 )

@@ -71,7 +71,7 @@ class Sources(QMenu):
         self._bench.runner.submit(
             "files",
             f"Saving {path.name}",
-            lambda _: save_inputs(_test_signal(study), path, replace=True),
+            lambda _: save_inputs(_test_signal(study), path, overwrite=True),
             lambda _: self._bench.files.saved.emit(f"Saved {path.name}"),
             self.failed.emit,
         )
