@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
 from unittest.mock import patch
@@ -106,18 +106,20 @@ def random(repeats=3, samples=3000):
 
 
 def rigs(count=4, samples=15_000):
-    no_misfit = patch.object(likelihood_stage, "_misfit", return_value=0.0)
+    modules = (search, likelihood_stage)
     variants = {
-        "least squares": (False, nullcontext()),
-        "default": (None, nullcontext()),
-        "no milder weights": (None, patch.object(search, "floor_matters", return_value=False)),
-        "no check of the mean": (None, no_misfit),
+        "least squares": (False, []),
+        "default": (None, []),
+        "only the 1 % floor": (None, [(module, "floor_matters") for module in modules]),
+        "no check of the mean": (None, [(likelihood_stage, "_misfit")]),
     }
     print("Free-run error on fresh data without noise, in % of the output")
-    for name, (noise, switch) in variants.items():
+    for name, (noise, switched_off) in variants.items():
         errors = []
-        for seed in range(11, 11 + count):
-            with switch:
+        for seed in range(21, 21 + count):
+            with ExitStack() as stack:
+                for target in switched_off:
+                    stack.enter_context(patch.object(*target, return_value=False))
                 fit = fr.WienerHammerstein(process_noise=noise).fit(rig(seed, samples))
             fresh = rig(seed, 10_000, noisy=False)
             errors.append(100 * rmse(fit.model, fresh) / fresh.y.std())

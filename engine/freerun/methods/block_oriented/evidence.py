@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from freerun.core import Floats
-from freerun.methods.block_oriented.candidate import Candidate, Scored
+from freerun.methods.block_oriented.candidate import Block, Candidate, Scored
+from freerun.methods.block_oriented.curves import STRAIGHT
+from freerun.methods.block_oriented.splits import fitted_curve
 from freerun.methods.block_oriented.squares import Squares
 from freerun.numerics.colour import autoregression
 from freerun.numerics.filters import ONE, filtered, memory
 
+SURE = 1e-6  # a chance that leaves no doubt
 _NEGLIGIBLE = 0.03  # of x's size; the bias of least squares grows with its square
 _SPREAD_TERMS = 6
 _DEGREES_OF_FREEDOM = (2.5, 4, 7, 15, 1000)
@@ -36,6 +39,17 @@ def response_of(candidate: Candidate, weights: Floats = ONE) -> Floats:
 
 
 def signs_of(squares: Squares, candidate: Candidate) -> Signs:
+    found = _signs(squares, candidate)
+    if not candidate.curve.is_straight:
+        return found
+    # A straight f leaves the split open, so x may as well come after all of the dynamics.
+    first, second = candidate.first, candidate.second
+    whole = Block(np.convolve(first.b, second.b), np.convolve(first.f, second.f), first.delay)
+    other = fitted_curve(squares, whole, Block(ONE, ONE), STRAIGHT).candidate
+    return min(found, _signs(squares, other), key=lambda signs: signs.spread_chance)
+
+
+def _signs(squares: Squares, candidate: Candidate) -> Signs:
     from scipy.special import chdtrc
 
     record, x = squares.record, candidate.inner(squares.record)

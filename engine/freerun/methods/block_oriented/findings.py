@@ -6,11 +6,10 @@ from freerun.core import Diagnostic
 from freerun.data.dataset import Dataset
 from freerun.data.excitation import check_excitation, unbroken_stretches
 from freerun.data.feedback import check_feedback
-from freerun.methods.block_oriented.evidence import Signs
+from freerun.methods.block_oriented.evidence import SURE, Signs
 from freerun.methods.block_oriented.process_noise import NoisyFit
 from freerun.methods.block_oriented.search import Found
 
-_SURE = 1e-6
 _FEW_LEVELS = 2
 
 
@@ -44,7 +43,7 @@ def diagnose(data: Dataset, found: Found, determined: bool, may_bend: bool) -> l
 
 def diagnose_noise(signs: Signs, noisy: NoisyFit | None, asked: bool | None) -> list[Diagnostic]:
     findings = []
-    if asked is False and signs.suggest(_SURE, by_shape=False):
+    if asked is False and signs.suggest(SURE, by_shape=False):
         message = (
             "The size of the errors follows the nonlinearity's input, as it does under process "
             "noise. Least squares then gives a blurred nonlinearity. Leave process_noise unset."

@@ -85,7 +85,7 @@ class WienerHammerstein(BlockOptions):
         signs, noisy = signs_of(squares.on(record.pilot(ORDER_ROWS)), weighted.best.candidate), None
         if self.process_noise or (self.process_noise is None and signs.suggest(_WORTH_TRYING)):
             noisy = maximum_likelihood(
-                weighted, plan, bool(self.process_noise), progress.part(share, 1)
+                weighted, plan, signs, bool(self.process_noise), progress.part(share, 1)
             )
 
         def assembled(candidate: Candidate, dither: float = 0.0) -> tuple[Assembly, float]:

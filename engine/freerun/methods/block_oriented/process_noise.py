@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 
 from freerun.core import Floats, Progress
-from freerun.methods.block_oriented.approximation import COARSE, FINE
+from freerun.methods.block_oriented.approximation import COARSE, FINE, floor_matters
 from freerun.methods.block_oriented.blurred import BlurredSquares
 from freerun.methods.block_oriented.candidate import Block, Candidate, Scored
 from freerun.methods.block_oriented.curves import STRAIGHT, Form, normalised, reshaped
-from freerun.methods.block_oriented.evidence import output_noise_bics, response_of
+from freerun.methods.block_oriented.evidence import SURE, Signs, output_noise_bics, response_of
 from freerun.methods.block_oriented.likelihood import Likelihood
 from freerun.methods.block_oriented.objective import FINAL
 from freerun.methods.block_oriented.orders import best_form, best_orders
@@ -21,7 +21,7 @@ from freerun.methods.block_oriented.squares import Squares
 from freerun.numerics.filters import ONE, filtered
 
 _RACE_ROWS, _FORM_ROWS = 6000, 100_000
-_RIVAL_SPLITS, _CHANGES = 4, 6
+_RIVAL_SPLITS, _CHANGES = 6, 6
 _HEATS = ((12, 6), (3, 12), (2, 20))
 _COLOURS = (0.0, 0.6, 0.9)  # w's correlation from one sample to the next
 _MEASURED_SHARES = (0.0, 0.1, 0.4, 0.8)  # of the errors' standard deviation
@@ -59,7 +59,9 @@ class NoisyFit:
         return self.misfit > 1
 
 
-def maximum_likelihood(plain: Found, plan: Plan, insist: bool, progress: Progress) -> NoisyFit:
+def maximum_likelihood(
+    plain: Found, plan: Plan, signs: Signs, insist: bool, progress: Progress
+) -> NoisyFit:
     """The likelihood's optimum, checked against least squares on the expected output.
 
     Like weights, the likelihood dwells on the bands where the noise is faint and a rig's flaws
@@ -68,26 +70,27 @@ def maximum_likelihood(plain: Found, plan: Plan, insist: bool, progress: Progres
     squares = plain.objective
     assert isinstance(squares, Squares)
     size = float(np.concatenate(replace(squares, weights=ONE).errors(plain.best.candidate)).std())
-    attempts: list[tuple[float, float, Likelihood, Scored]] = []
-    for number, floor in enumerate((FINE, COARSE)):
+    attempts: list[tuple[float, float, Likelihood, Scored, Verdict]] = []
+    floors = (FINE, COARSE) if floor_matters(squares.weights, 2 * COARSE) else (FINE,)
+    for number, floor in enumerate(floors):
         stage = progress.part(0.35 * number, 0.35 * number + 0.35, "process noise: ")
         likelihood, dither = _likelihood(squares, plan, floor * size, progress)
         best = _leader(likelihood, plain, plan, size, stage)
-        if not number and not insist:
-            verdict = _verdict(squares.on(likelihood.record.pilot(_RACE_ROWS)), plain.best, best)
-            if verdict.process > min(_HOPELESS, verdict.other + _HOPELESS + 0.1 * best.rows):
-                return NoisyFit(None, verdict)
-        stage.report(0.4, "choosing the orders and the nonlinearity")
-        best, part = _settled(likelihood, best, plan), likelihood.record.pilot(ORDER_ROWS)
-        if not number:
-            verdict = _verdict(squares.on(part), plain.best, best)
-            if not (insist or verdict.for_process_noise):
-                return NoisyFit(None, verdict)
-        misfit = _misfit(squares.on(part), best.candidate)
-        attempts.append((misfit, dither, likelihood, best))
-        if misfit <= 1 or np.exp(best.candidate.noise[1]) > 2 * COARSE * size:
+        verdict = _verdict(squares.on(likelihood.record.pilot(_RACE_ROWS)), plain.best, best)
+        if insist or verdict.process < min(0, verdict.other + 0.1 * best.rows) + _HOPELESS:
+            stage.report(0.4, "choosing the orders and the nonlinearity")
+            best = _settled(likelihood, best, plan)
+            verdict = _verdict(squares.on(likelihood.record.pilot(ORDER_ROWS)), plain.best, best)
+        if insist or verdict.for_process_noise:
+            misfit = _misfit(squares.on(squares.record.pilot(ORDER_ROWS)), best.candidate)
+            attempts.append((misfit, dither, likelihood, best, verdict))
+            if misfit <= 1:
+                break
+        elif not signs.suggest(SURE, by_shape=False):
             break
-    _, dither, likelihood, best = min(attempts, key=lambda attempt: attempt[0])
+    if not attempts:
+        return NoisyFit(None, verdict)
+    _, dither, likelihood, best, verdict = min(attempts, key=lambda attempt: attempt[0])
     progress.report(0.7, "process noise: refining on all the data")
     if (most := likelihood.on(likelihood.record.pilot(_FORM_ROWS))).record.rows > best.rows:
         best = best_form(most, most.refine(best.candidate, 15, FINAL), plan.forms)
@@ -156,8 +159,11 @@ def _leader(
     progress.report(0, "trying splits and noise levels")
     small = likelihood.on(likelihood.record.pilot(_RACE_ROWS))
     own = plain.best.candidate
-    rivals = [] if plan.split or any(plan.known) else plan.starts(plain.splits[:_RIVAL_SPLITS])
-    rivals = [r for r in rivals if not _same_first_block(r, own)]
+    # Least squares ranks the splits poorly here, so each way to share the poles gets its turn.
+    by_poles = {_first_poles(split.candidate): split for split in reversed(plain.splits)}
+    by_poles.pop(_first_poles(own), None)
+    others = sorted(by_poles.values(), key=lambda split: split.loss)[:_RIVAL_SPLITS]
+    rivals = [] if plan.split else plan.starts(others)
     shapes = [*_minimum_phase(own), *rivals]
     # The least-squares curve says nothing of where only the noise takes x, and may be wild there.
     if own.curve.is_straight:
@@ -237,6 +243,5 @@ def _minimum_phase(candidate: Candidate) -> list[Candidate]:
     return [replace(candidate, second=replace(second, b=b))]
 
 
-def _same_first_block(one: Candidate, other: Candidate) -> bool:
-    pairs = ((one.first.f, other.first.f), (np.abs(one.first.zeros), np.abs(other.first.zeros)))
-    return all(len(a) == len(b) and np.allclose(np.sort(a), np.sort(b)) for a, b in pairs)
+def _first_poles(candidate: Candidate) -> tuple[float, ...]:
+    return tuple(np.trim_zeros(candidate.first.f.round(5)).tolist())
