@@ -12,7 +12,6 @@ from markdown_it.token import Token
 # In the order of the work. The other pages follow by title.
 _FIRST = (
     "tutorial",
-    "installing",
     "window",
     "files",
     "preparation",
