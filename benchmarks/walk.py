@@ -65,10 +65,10 @@ def main(steps: int = 1000, first_seed: int = 0, walks: int = 8) -> int:
         (name, data), began = cases[seed % len(cases)], time.perf_counter()
         with tempfile.TemporaryDirectory() as folder:
             walker = walk(data, seed, steps, Path(folder))
-        fits = sum(step.startswith("fit ") for step in walker.trail)
+        fits = f"{len(walker.fitted)} models by {len(set(walker.fitted))} methods"
         print(*walker.faults, sep="\n\n", end="\n" * bool(walker.faults))
         print(
-            f"Seed {seed}, {name}: {steps} steps, {fits} fits, {len(walker.faults)} faults, "
+            f"Seed {seed}, {name}: {len(walker.trail)} steps, {fits}, {len(walker.faults)} faults, "
             f"{time.perf_counter() - began:.0f} s",
             flush=True,
         )

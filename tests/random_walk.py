@@ -44,7 +44,8 @@ class Walker:
         """Work that lasts longer than `patience` seconds is cancelled, as a user would."""
         self.window, self.folder, self.patience = window, folder, patience
         self.bench, self.random = window.bench, Random(seed)
-        self.trail, self.faults = [], []
+        self.trail, self.faults, self.fitted = [], [], []
+        self.bench.fitter.fitted.connect(self.count_fit)
         self.moves = {
             self.trigger: 5,
             self.press: 4,
@@ -54,6 +55,7 @@ class Walker:
             self.point: 2,
             self.change_view: 4,
             self.fit: 3,
+            self.tour: 0.25,
             self.resize: 0.2,
         }
         data = fr.example("heater")[:400]
@@ -93,10 +95,10 @@ class Walker:
                     pass
                 return
 
-    def trigger(self):
+    def trigger(self, menu=None):
         actions = list(leaves(self.window.menuBar().actions()))
         menus = [each.text() for each in self.window.menuBar().actions()]
-        menu = self.random.choice([*menus[:-1], "&Edit", "&Model"])
+        menu = menu or self.random.choice([*menus[:-1], "&Edit", "&Model"])
         if actions := [action for top, action in actions if top == menu]:
             action = self.random.choice(actions)
             if action.text() not in RARELY or self.random.random() < 0.4:
@@ -116,9 +118,10 @@ class Walker:
                 self.note("and then", action.text())
                 action.trigger()
 
-    def choose(self, box=None):
+    def choose(self, box=None, index=None):
         if box := box or self.any(QComboBox, QComboBox.count):
-            box.setCurrentIndex(index := self.random.randrange(box.count()))
+            index = (self.random.randrange(box.count()) if index is None else index) % box.count()
+            box.setCurrentIndex(index)
             self.note("choose", box.accessibleName(), box.currentText())
             box.activated.emit(index)
 
@@ -179,6 +182,27 @@ class Walker:
                 self.window.model.restore({"method": self.window.model.methods.value()})
             self.note("fit", self.window.model.form.texts())
             self.window.menus.actions["Fit"].trigger()
+
+    def count_fit(self):
+        self.fitted.append(self.bench.document.session.result().method.kind)
+
+    def tour(self):
+        """A new model through every page of every view, and then a few exports."""
+        self.fit()
+        self.wait(3 * self.patience)
+        for title, view in self.window.tabs.views.items():
+            if self.window.tabs.isVisible():
+                self.window.tabs.show_view(title)
+                self.note("tour", title)
+                self.wait(self.patience)
+                box = next((box for box in view.findChildren(QComboBox) if box.isVisible()), None)
+                for index in range(box.count() if box else 0):
+                    self.choose(box, index)
+                    self.wait(self.patience)
+        self.window.tabs.show_view("Details")
+        for _ in range(4):
+            self.trigger("E&xport")
+            self.wait(self.patience)
 
     def resize(self):
         size = self.random.randint(300, 1600), self.random.randint(200, 1000)

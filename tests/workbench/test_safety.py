@@ -188,6 +188,7 @@ def test_a_short_random_walk_raises_nothing(user, tmp_path):
     user.bench.studier.workers = 1
     (tmp_path / "walk").mkdir()
     walker = Walker(user.window, tmp_path / "walk", seed=1, patience=0.2)
+    del walker.moves[walker.tour]
     walker.walk(80)
     assert len(walker.trail) > 60
     assert not walker.faults, walker.faults[0]
