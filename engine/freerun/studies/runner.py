@@ -1,7 +1,6 @@
 """The one study runner: in this process, or on any `concurrent.futures` executor."""
 
 import multiprocessing
-import signal
 import sys
 import time
 from collections import deque
@@ -13,6 +12,7 @@ from itertools import islice
 from threadpoolctl import threadpool_limits
 
 from freerun.core import FreerunError, Progress
+from freerun.studies.lifeline import start_worker
 from freerun.studies.study import Outcome, Study
 
 MAX_WORKERS = 61 if sys.platform == "win32" else 512  # Windows can wait for no more
@@ -94,15 +94,16 @@ def workers(count: int | None = None) -> Iterator[Executor]:
     """A process for each core, started only once a study proves long enough to need them."""
     if count is not None and not 0 < count <= MAX_WORKERS:
         raise FreerunError(f"Choose 1 to {MAX_WORKERS} workers.")
-    # Ctrl+C reaches the workers too, but is the parent's to handle.
-    spawn, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(count, spawn, signal.signal, deaf)
-    try:
-        yield pool
-    except BaseException:
-        pool.shutdown(wait=False, cancel_futures=True)  # a cancel must not wait for a batch
-        raise
-    pool.shutdown()
+    spawn = multiprocessing.get_context("spawn")
+    lifeline, held = spawn.Pipe(duplex=False)
+    with lifeline, held:
+        pool = ProcessPoolExecutor(count, spawn, start_worker, (lifeline,))
+        try:
+            yield pool
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)  # a cancel must not wait for a batch
+            raise
+        pool.shutdown()
 
 
 @contextmanager

@@ -1,15 +1,19 @@
 import errno
+import multiprocessing
 import os
 import stat
 import sys
+import threading
+import time
 
 import pytest
 
 import freerun as fr
 from freerun.cli.keeping import Keeper
-from freerun.core import Progress
+from freerun.core import Cancelled, Progress
 from freerun.session.drafts import ChangedElsewhere, revision_of
 from freerun.session.snapshots import Origin, Snapshots
+from freerun.studies.runner import workers
 from kills import kill_while_saving
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses modes and limits of POSIX")
@@ -113,6 +117,22 @@ def test_a_command_keeps_both_versions_of_a_file_that_changed_under_it(old, new,
     with pytest.raises(fr.FreerunError, match=r"work-2\.h5"):
         keeper.save(new, Progress())
     assert (fr.Session.open(path), fr.Session.open(path.with_stem("work-2"))) == (other, new)
+
+
+def test_a_cancel_ends_a_worker_in_the_middle_of_a_long_batch():
+    def cancel_in_mid_batch():
+        with workers(1) as pool:
+            batch = pool.submit(time.sleep, 300)
+            while not batch.running():
+                time.sleep(0.01)
+            raise Cancelled
+
+    before = set(threading.enumerate())
+    with pytest.raises(Cancelled):
+        cancel_in_mid_batch()
+    for thread in set(threading.enumerate()) - before:  # the pool's own, which end with it
+        thread.join(60)
+    assert not multiprocessing.active_children()
 
 
 def test_snapshots_write_only_what_is_new_and_drop_what_is_gone(old, new, tmp_path):
