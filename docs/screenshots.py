@@ -9,6 +9,7 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtTest import QTest
 
 import freerun as fr
+from freerun.cli.examples import example
 from freerun_workbench.startup import application
 from freerun_workbench.window import Window
 
@@ -57,6 +58,23 @@ def import_and_prepare(window: Window, path: Path) -> None:
     capture(window, "Prepare", "prepare")
 
 
+def tutorial(window: Window, path: Path) -> None:
+    example("heater", path)
+    bench = window.bench
+    bench.files.open(path)
+    settle(window)
+    bench.document.choose("channels", inputs=("power",), outputs=("temperature",))
+    capture(window, "Signals", "tutorial-signals")
+    for method in (fr.ARX(), fr.Process()):
+        window.model.show_method(method)
+        window.model.fit()
+        settle(window)
+    capture(window, "Free run", "tutorial-free-run")
+    capture(window, "Residuals", "tutorial-residuals")
+    window.tabs.show_model_tables()
+    capture(window, "", "tutorial-details")
+
+
 def main(folder: Path) -> None:
     window = Window(QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat))
     window.set_theme("light")
@@ -64,6 +82,7 @@ def main(folder: Path) -> None:
     window.resize(1366, 800)
     window.show()
     window.reset_layout()
+    tutorial(window, folder / "heater.csv")
     window.bench.files.open_example("heater")
     settle(window)
     window.reuse_options()

@@ -112,6 +112,7 @@ def apply(
     summary = {
         "label": saved.label,
         "data": recording.name,
+        "channels": [*(inputs or ()), *(outputs or ())],
         "rows": len(run.data),
         "outputs": [channel.label for channel in saved.model.outputs],
         "start": run.trial.description,
@@ -124,7 +125,8 @@ def apply(
 
 
 def _show_applied(run: Summary) -> None:
-    output.say(f"{run['label']} on {run['data']}, {run['rows']} rows; {run['start']}.", "bold")
+    data = run["data"] + f" ({', '.join(run['channels'])})" * bool(run["channels"])
+    output.say(f"{run['label']} on {data}, {run['rows']} rows; {run['start']}.", "bold")
     if scores := run["validation"]:
         rows = zip(run["outputs"], scores["rmse"], scores["fit_percent"], strict=True)
         output.table(("Output", "RMSE", "Free run (%)"), rows)

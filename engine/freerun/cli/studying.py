@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from freerun.cli import output
-from freerun.cli.arguments import INTERRUPTED, Json, assignments
+from freerun.cli.arguments import INTERRUPTED, Json, Overwrite, assignments
 from freerun.core import FreerunError
 
 
@@ -72,12 +72,12 @@ def signal(
     ] = None,
     channels: Annotated[int, typer.Option(help="Inputs to drive.")] = 1,
     seed: Annotated[int, typer.Option(help="Of the random signals.")] = 0,
-    replace: Annotated[bool, typer.Option("--replace", help="Write over the file.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Save a test signal as CSV, to drive a rig."""
     from freerun.studies.signals import Shaped
 
     owner = type(Shaped.of(kind))
     chosen = owner(**assignments(settings, owner))
-    chosen.save(file, samples, sample_time, channels=channels, seed=seed, replace=replace)
+    chosen.save(file, samples, sample_time, channels=channels, seed=seed, overwrite=overwrite)
     output.say(f"Saved {samples} samples to {file}.")

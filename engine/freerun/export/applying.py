@@ -124,8 +124,10 @@ def _setup(
             steps.append(usable)
             channels = usable.channels_after(channels)
     timed = found.time is not None or found.sample_time
+    # The channels take the model's names, so the data set's name tells which they were.
+    others = ", ".join(given.name for own, given in pairs if own.name != given.name)
     return Setup(
-        name=f"{recording.name} with {saved.label}",
+        name=recording.name + f" ({others})" * bool(others) + f" with {saved.label}",
         sources=(Source(recording=1, table=index),),
         steps=tuple(steps),
         inputs=tuple(channel.name for channel in model.inputs),

@@ -41,10 +41,11 @@ def shortened(table: TextTable, most: int) -> TextTable:
 
 
 def parameter_table(result: Result) -> TextTable:
-    errors, refits, note = result.fit.standard_errors, result.refits, ""
-    headings = ["Parameter", "Value", "Std error"]
+    errors, refits = result.fit.standard_errors, result.refits
+    note = "" if errors else "This fit has no standard errors."
+    headings = ["Parameter", "Value", *["Std error"] * bool(errors)]
     rows: list[list[Cell]] = [
-        [name, Precise(value), Spread(errors[name]) if errors else "unknown"]
+        [name, Precise(value), *([Spread(errors[name])] if errors else [])]
         for name, value in result.fit.parameters.items()
     ]
     if refits:

@@ -61,22 +61,22 @@ class Signal(Part):
         *,
         channels: int = 1,
         seed: int = 0,
-        replace: bool = False,
+        overwrite: bool = False,
     ) -> None:
         """Write it as CSV, with a column of time."""
         u = self.generate(samples, sample_time, channels=channels, seed=seed)
         data = Dataset(u=u, y=np.zeros(samples), sample_time=sample_time)
-        save_inputs(data, Path(path), replace)
+        save_inputs(data, Path(path), overwrite)
 
 
-def save_inputs(data: Dataset, path: Path, replace: bool) -> None:
+def save_inputs(data: Dataset, path: Path, overwrite: bool) -> None:
     names = [inert(channel.label) for channel in data.inputs]
     try:
-        with path.open("w" if replace else "x", encoding="utf-8", newline="") as stream:
+        with path.open("w" if overwrite else "x", encoding="utf-8", newline="") as stream:
             csv.writer(stream, lineterminator="\n").writerow([f"time ({data.time_unit})", *names])
             np.savetxt(stream, np.column_stack([data.time, data.u]), "%.12g", ",")
     except FileExistsError:
-        raise FreerunError(f"{path} exists. Choose another name, or ask to replace it.") from None
+        raise FreerunError(f"{path} exists. Choose another name, or overwrite it.") from None
     except OSError as error:
         raise FreerunError(f"Could not save {path}: {error.strerror}.") from None
 

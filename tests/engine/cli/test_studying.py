@@ -98,7 +98,7 @@ def test_mistakes(freerun, spec, old, new, arguments, message):
 def test_a_signal_is_saved_and_replaces_nothing_unasked(freerun, tmp_path):
     path = tmp_path / "drive.csv"
     command = ("signal", "prbs", path, "--samples", 50, "--set", "centre=40", "--set", "hold=5")
-    assert [freerun(*command, *more).status for more in ((), (), ("--replace",))] == [0, 2, 0]
+    assert [freerun(*command, *more).status for more in ((), (), ("--overwrite",))] == [0, 2, 0]
     values = np.loadtxt(path, delimiter=",", skiprows=1)[:, 1].reshape(10, 5)
     assert set(values.ravel()) == {39, 41}
     assert not np.ptp(values, axis=1).any()

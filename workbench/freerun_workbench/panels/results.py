@@ -98,7 +98,7 @@ class ResultsPanel(QSplitter):
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.details.setTabChangesFocus(True)
         self.details.setAccessibleName("Details of the selected model")
-        self.details.setPlaceholderText("The selected model's equation and findings appear here.")
+        self.details.setPlaceholderText("The selected model appears here.")
         self.refit_all.setToolTip(
             tooltip("Once satisfied with the selected model, fit it to the whole record.")
         )
