@@ -95,6 +95,8 @@ def test_process_noise_is_noticed_and_its_bias_removed():
     assert (fit.label, fit.method.noise_order, names(fit)) == ("WH 1/2 ML", 1, {"process-noise"})
     for name, value in {"sd_w": 0.3, "sd_e": 0.01, "d1": -0.6, "f_in1": -0.7}.items():
         assert abs(fit.parameters[name] - value) < 4 * fit.standard_errors[name] < abs(value)
+    check = fr.validate(fit.model, rig(5, w=0.6))
+    assert check.prediction_percent(1) > check.fit_percent + 20
     blurred = WH(process_noise=False).fit(rig(w=0.6))
     assert error(fit.model) < 0.08 < 0.15 < error(blurred.model)
     assert names(blurred) == {"process-noise-ignored"}

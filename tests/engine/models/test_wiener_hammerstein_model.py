@@ -60,7 +60,6 @@ def test_validation_tells_whether_the_data_have_process_noise():
     assert np.mean((low < noisy.y) & (noisy.y < high)) > 0.9
     np.testing.assert_allclose(high - low, 3.92 * MODEL.output_deviation(U), rtol=1e-3)
     assert check.rmse < fr.validate(MODEL, noisy, process_noise=False).rmse
-    assert check.prediction_percent(1) > check.fit_percent + 20
     clean = fr.validate(MODEL, quiet)
     assert clean.rmse < 1e-6
     assert clean.noise_band is None

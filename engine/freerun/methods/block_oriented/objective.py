@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from freerun.core import Floats, Progress
 from freerun.methods.block_oriented.candidate import Candidate, Scored
 from freerun.methods.block_oriented.record import Record
@@ -11,6 +13,7 @@ from freerun.numerics.least_squares import Factors
 from freerun.numerics.optimiser import minimise
 
 ROUGH, FINAL = 0.5, 1e-3  # tolerances, in residual variances
+_WILD = 10
 _CLOSE, _PAIR_COST = 0.2, 0.005
 _ALL_BUT_CURVE = ("b_in", "f_in", "knots", "b_out", "f_out")
 
@@ -61,11 +64,15 @@ class Objective(ABC):
     def refine(self, start: Candidate, iterations: int, tolerance: float = ROUGH) -> Scored:
         """All free parameters together."""
         counts = []
+        # A knot with hardly any data near it could otherwise fly off.
+        widest = np.inf if start.curve.shape == "polynomial" else _WILD * np.ptp(start.curve.c)
 
         def linearise(vector: Floats) -> Factors:
             candidate = start.at(vector)
             moves = self.freedom(candidate)
             counts.append(moves.shape[1])
+            if np.ptp(candidate.curve.c) > widest:
+                return Factors.infeasible(self.record.rows, len(vector))
             factors = self.linearise(candidate, moves)
             return replace(factors, directions=moves @ factors.directions)
 

@@ -173,7 +173,7 @@ def _leader(
     first = _with_noise(small, own, plan, size)
     starts = [first, *(_at_level(first, factor) for factor in _OTHER_LEVELS)]
     starts += [_with_noise(small, c, plan, size) for c in shapes]
-    form = plan.forms.first(small.record.rows // 8)
+    form = _first_form(plan, small.record.rows)
     for count, iterations in _HEATS:
         best, *rest = sorted(
             (small.refine(_laid_out(small, start, form), iterations) for start in starts[:count]),
@@ -185,10 +185,15 @@ def _leader(
 
 def _settled(likelihood: Likelihood, best: Scored, plan: Plan) -> Scored:
     part = likelihood.on(likelihood.record.pilot(ORDER_ROWS))
-    start = _laid_out(part, best.candidate, plan.forms.first(best.rows // 8))
+    start = _laid_out(part, best.candidate, _first_form(plan, best.rows))
     best = best_form(part, part.refine(start, 15), plan.forms)
     ordered = best_orders(part, best, plan.limits, _CHANGES)
     return best if ordered is best else best_form(part, ordered, plan.forms)
+
+
+def _first_form(plan: Plan, rows: int) -> Form:
+    """Noisy rows tell less, but a straight f could not show the noise at all."""
+    return plan.forms.first(max(rows // 8, 180))
 
 
 def _with_noise(likelihood: Likelihood, candidate: Candidate, plan: Plan, size: float) -> Candidate:
