@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from concurrent.futures import Executor
 
+import numpy as np
+
 from freerun.analysis.scores import Scores, score
 from freerun.analysis.validation import Validation
 from freerun.core import Diagnostic, FreerunError, Progress, Value
@@ -11,6 +13,7 @@ from freerun.data.preparation import Step
 from freerun.data.recording import Recording
 from freerun.methods.base import Fit, Method
 from freerun.methods.saved import Saved
+from freerun.models.lagged import LaggedModel
 from freerun.session.health import is_artefact
 from freerun.session.setup import Prepared, Setup, prepare
 from freerun.studies.refits import RUNS, Refits, refit
@@ -68,6 +71,8 @@ def _result(
     judged = {"poor-input", "collinear-inputs", "feedback", "constant"}
     if fit.method.static:  # these are about dynamics
         judged |= {"missing-values", "oversampled"}
+    if isinstance(fit.model, LaggedModel) and np.isfinite(fit.model.limits).any():
+        judged |= {"clipping"}  # the model saturates there too
     return Result(
         data=data,
         setup=setup,
