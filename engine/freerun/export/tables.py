@@ -15,7 +15,6 @@ from freerun.models.base import Model
 from freerun.session.document import Session
 from freerun.session.workflow import Result
 
-_BRIEF = 1500  # characters
 STALE = "Stale: the data set has changed since this fit, so these figures are for the old one."
 
 
@@ -25,12 +24,12 @@ def result_tables(result: Result) -> list[TextTable]:
     return [table for table in tables if table.rows]
 
 
-def brief_equations(model: Model) -> str:
+def brief_equations(model: Model, characters: int = 1500) -> str:
     """A large model's coefficients fill pages, so only its form is given."""
     lines = model.describe().splitlines()
-    if sum(map(len, lines)) <= _BRIEF:
+    if sum(map(len, lines)) <= characters:
         return "\n".join(lines)
-    return f"{shorten(lines[0], _BRIEF // 4, placeholder=' …')}\n(too long to write out here)"
+    return f"{shorten(lines[0], characters // 2, placeholder=' …')}\n(too long to write out here)"
 
 
 def shortened(table: TextTable, most: int) -> TextTable:

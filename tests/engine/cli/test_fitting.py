@@ -69,3 +69,16 @@ def test_a_slow_smooth_input_is_no_step_test():
     y = fr.PolynomialModel.siso(b=[0, 0.1], f=[1, -0.9]).simulate(u)[:, 0]
     data = fr.Dataset(u=u, y=y + np.random.default_rng(0).normal(0, 0.05, 700))
     assert "held-out parts" in fr.Auto(effort="quick").fit(data).diagnostics[0].message
+
+
+def test_a_nonlinear_model_gets_advice_of_its_own_and_no_alarm_for_its_limit():
+    random = np.random.default_rng(0)
+    u, slow = random.normal(size=900), fr.PolynomialModel.siso(b=[0, 0.1], f=[1, -0.9])
+    y = slow.simulate(u)[:, 0] + slow.simulate(random.normal(0, 0.2, 900))[:, 0]
+    session = fr.Session().with_data(fr.Dataset(u=u, y=y.clip(max=0.3)))
+    linear = session.with_fit(fr.ARX()).result()
+    narx = session.with_fit(fr.NARX(terms=("u(t-1)", "u(t-1)^2"))).result()
+    assert "clipping" in [found.name for found in linear.diagnostics]
+    assert "clipping" not in [found.name for found in narx.diagnostics]
+    assert narx.scores.verdict == "dynamics missed"
+    assert "more lags" in narx.scores.advice

@@ -14,12 +14,14 @@ from freerun_workbench.widgets.text import as_html
 from freerun_workbench.work.bench import Bench
 from freerun_workbench.work.jobs import Job
 
-_MOST_ROWS, _LONGEST_NUMBER = 200, 13
+_SHORT, _MOST_ROWS, _LONGEST_NUMBER = 20, 200, 13
+_PANE = 240  # characters of equations that leave the findings in view
 
 
 class _ModelText(QTextBrowser):
     def __init__(self, bench: Bench) -> None:
-        super().__init__(openLinks=False, tabChangesFocus=True)
+        super().__init__(openLinks=False)
+        self.setTabChangesFocus(True)
         self._document, self._html = bench.document, ""
 
     def refresh(self) -> None:
@@ -45,7 +47,7 @@ class ModelSummary(_ModelText):
 
     def _body(self, result: Result, stale: bool) -> str:
         if result is not self._equations[0]:
-            self._equations = result, brief_equations(result.fit.model)
+            self._equations = result, brief_equations(result.fit.model, _PANE)
         theme = current_theme()
         link = f' &nbsp; <a href="details" style="color: {theme.accent}">Parameters…</a>'
         return link + _paragraph(self._equations[1], theme.text) + _findings(result, stale)
@@ -72,11 +74,13 @@ class ModelDetails(_ModelText):
                 "drawing", "", lambda _: result_tables(result), self._land, self._explain
             )
         model, tables = result.fit.model, self._tables
+        # The parameters and the scores lead, but no long table may bury the short ones.
+        tables = sorted([*tables[-2:], *tables[:-2]], key=lambda table: len(table.rows) > _SHORT)
         brief, whole = brief_equations(model), model.describe()
         return "".join(
             [
                 _paragraph(brief, current_theme().text) * (brief == whole),
-                *map(_text_table, [*tables[-2:], *tables[:-2]]),  # the parameters and scores first
+                *map(_text_table, tables),
                 _paragraph(whole, current_theme().text) * (brief != whole),
                 _findings(result, stale),
             ]
@@ -93,11 +97,13 @@ class ModelDetails(_ModelText):
 def _findings(result: Result, stale: bool) -> str:
     theme = current_theme()
     warnings = [STALE] * stale + [d.message for d in result.diagnostics if d.severity == "warning"]
-    notes = [d.message for d in result.diagnostics if d.severity == "note"]
+    notes = [d for d in result.diagnostics if d.severity == "note"]
+    of_fit = [d.message for d in notes if d in result.fit.diagnostics]
+    others = [d.message for d in notes if d not in result.fit.diagnostics]
     return "".join(
         [
             *(_paragraph(text, theme.warning) for text in warnings),
-            *(_paragraph(text, theme.muted) for text in (result.scores.advice, *notes)),
+            *(_paragraph(text, theme.muted) for text in (*of_fit, result.scores.advice, *others)),
         ]
     )
 

@@ -96,7 +96,6 @@ class ResultsPanel(QSplitter):
         self.table.setIconSize(QSize(11, 11))
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.details.setTabChangesFocus(True)
         self.details.setAccessibleName("Details of the selected model")
         self.details.setPlaceholderText("The selected model appears here.")
         self.refit_all.setToolTip(

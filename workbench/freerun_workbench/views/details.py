@@ -102,7 +102,10 @@ class DetailsView(ChartView):
         titles = list(charts_of(result.fit)) if result else []
         titles += [FORECASTS] * bool(result and isinstance(result.fit.model, Forecasting))
         titles += [TABLES] * (document.selection.result is not None)
+        had_no_choice = self._kind.count() == 1
         self._kind.offer({title: title for title in titles})
+        if had_no_choice:  # the tables stay on show only if they were chosen
+            self._kind.setCurrentIndex(0)
         self.show_control("kind", bool(titles))
         self._tables.offer({str(key): s.name for key, s in document.session.datasets.items()})
         forecasting = self._kind.value() == FORECASTS

@@ -90,9 +90,10 @@ def check_spikes(data: Dataset) -> list[Finding]:
         if len(rows):
             first = data.time[rows[0]]
             spikes = f"{len(rows)} samples in spikes, the first" if len(rows) > 1 else "a spike"
+            when = f"{first:.6g} s" if data.time_unit == "s" else f"sample {first:.0f}"
             message = (
-                f"Output '{channel.name}' has {spikes} at "
-                f"{first:.6g} {data.time_unit}. Least squares gives them great weight."
+                f"Output '{channel.name}' has {spikes} at {when}. Least squares gives spikes "
+                "great weight."
             )
             remedy = Remedy("Mark them as missing", MarkOutliers(channels=(channel.name,)))
             found.append(Finding.of("spikes", message, remedy))
