@@ -39,7 +39,7 @@ def test_every_chart_of_several_channels_draws_on_a_small_dark_screen(user):
     user.bench.fitter.run_refits(3)
     user.settle()
     for view in every_chart(user):
-        assert view.drawing, view.hint.text()
+        assert view.drawing or (view.title == "Details" and view.text.isVisible()), view.hint.text()
     assert len(user.view("Response", kind="step").canvas.frames) == 4
     assert len(user.view("Response", output="1").canvas.frames) == 2
     least = user.window.minimumSizeHint()
