@@ -37,7 +37,8 @@ def guard_overrides() -> None:
 
 
 def _descendants(base: type) -> Iterator[type]:
-    for child in type.__subclasses__(base):
+    children: list[type] = type.__subclasses__(base)
+    for child in children:
         yield child
         yield from _descendants(child)
 
