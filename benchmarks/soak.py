@@ -87,9 +87,9 @@ def models(window: Window, folder: Path) -> None:
     held(window, "Select a model", lambda: bench.document.select(result=7))
     held(window, "Untick a model", lambda: bench.document.toggle_tick(9))
     held(window, "Sort", lambda: window.results.sort_by("aic"))
-    for name in ("First", "Next"):
+    for name in ("first", "next"):  # the first copies everything
         held(window, "Fit one more", lambda: bench.fitter.fit(fr.ARX(na=5)))
-        held(window, f"{name} autosave", window.autosaver.save_now)
+        held(window, f"The {name} autosave", window.autosaver.save_now)
     held(window, "Undo", bench.document.history.undo)
     held(window, "Change a range", lambda: bench.document.choose("range", estimation=(0, 500)))
 

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import time
 import traceback
 import warnings
@@ -29,6 +30,7 @@ from PySide6.QtWidgets import (
 import freerun as fr
 from freerun_workbench.plots.canvas import Canvas
 from freerun_workbench.plots.range_bar import RangeBar
+from freerun_workbench.safety.log import log_thread_fault
 
 LEFT, PLAIN, Key = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, Qt.Key
 USUAL = ["", "", "0", "1", "1", "2", "2", "3", "4", "7", "0.5", "0.9", "25", "auto", "1, 2", "2:4"]
@@ -257,6 +259,7 @@ class Walker:
         handler.emit = lambda record: self.fault(handler.format(record))
         logging.getLogger().addHandler(handler)
         sys.excepthook = lambda *error: self.fault("".join(traceback.format_exception(*error)))
+        thread_hook, threading.excepthook = threading.excepthook, log_thread_fault
         qt = qInstallMessageHandler(lambda _k, _c, m: m.startswith(QT_CHATTER) or self.fault(m))
         blocked = QTimer(interval=100)  # for the dialogs that run an event loop of their own
         blocked.timeout.connect(lambda: QTimer.singleShot(0, self.answer))
@@ -269,7 +272,7 @@ class Walker:
         finally:
             blocked.stop()
             qInstallMessageHandler(qt)
-            sys.excepthook = hook
+            sys.excepthook, threading.excepthook = hook, thread_hook
             logging.getLogger().removeHandler(handler)
 
 

@@ -5,6 +5,7 @@ import logging
 import os
 import platform
 import sys
+import threading
 import time
 from contextlib import suppress
 from importlib.metadata import version
@@ -31,6 +32,7 @@ def start_log(folder: Path) -> Path | None:
     root.addHandler(console)
     logging.captureWarnings(True)
     sys.excepthook = FaultLogger()
+    threading.excepthook = log_thread_fault
     path = folder / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}.log"
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -46,6 +48,10 @@ def start_log(folder: Path) -> Path | None:
         with suppress(OSError):  # Windows keeps one that is still open
             old.unlink()
     return path
+
+
+def log_thread_fault(fault: threading.ExceptHookArgs) -> None:
+    _log.error("A thread failed", exc_info=fault.exc_value)
 
 
 class FaultLogger:
