@@ -56,9 +56,10 @@ class Objective(ABC):
             else self.freedom(candidate)
         )
         factors = self.linearise(candidate, moves)
-        if curve_only:
-            candidate = candidate.at(candidate.vector + moves @ factors.solution())
         loss = max(factors.loss - factors.reducible, 0.0)
+        if curve_only:  # all splits have the same roots, and are ranked by their loss
+            fitted = candidate.at(candidate.vector + moves @ factors.solution())
+            return Scored(fitted, loss, self.record.rows, moves.shape[1])
         return self._scored(candidate, loss, moves.shape[1])
 
     def refine(self, start: Candidate, iterations: int, tolerance: float = ROUGH) -> Scored:

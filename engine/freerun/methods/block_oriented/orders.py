@@ -63,7 +63,7 @@ def padded(candidate: Candidate, limits: Limits) -> Candidate:
 def best_orders(objective: Objective, best: Scored, limits: Limits, changes: int = 20) -> Scored:
     """Add or drop a pole, a zero, both, or a sample of delay, for as long as BIC falls."""
     for _ in range(changes):
-        changed = filter(limits.allow, _neighbours(best.candidate, objective))
+        changed = filter(limits.allow, _neighbours(best.candidate, objective, limits))
         hopes = sorted(map(objective.promise, changed), key=lambda hope: hope.bic)
         for hope in [hope for hope in hopes if is_better(hope, best)][:_TRIED_A_CHANGE]:
             if is_better(tried := objective.refine(hope.candidate, _ITERATIONS), best):
@@ -93,17 +93,19 @@ def best_form(objective: Objective, best: Scored, forms: Forms) -> Scored:
     return min(found + [best] * forms.allow(start.curve, x), key=lambda scored: scored.bic)
 
 
-def _neighbours(candidate: Candidate, objective: Objective) -> Iterator[Candidate]:
+def _neighbours(candidate: Candidate, objective: Objective, limits: Limits) -> Iterator[Candidate]:
     first, second = candidate.first, candidate.second
     if len(candidate.noise):
         yield replace(candidate, noise=np.append(candidate.noise, 0))
         yield replace(candidate, noise=candidate.noise[:-1])
     u = max((piece.u for piece in objective.record.pieces), key=len)[-_REDUCTION_ROWS:]
-    for side, block, other in zip(SIDES, (first, second), (second, first), strict=True):
+    sides = zip(SIDES, (first, second), (second, first), limits.poles, strict=True)
+    for side, block, other, poles in sides:
         if block.known:
             continue
         signal = replace(other, delay=0)(u, objective.emphasis(candidate))
-        for changed, later in (*_larger(block), *_smaller(replace(block, delay=0), signal)):
+        smaller = _smaller(replace(block, delay=0), signal, poles[0])
+        for changed, later in (*_larger(block), *smaller):
             both = {"first": first, "second": second, side: changed}
             both["first"] = replace(both["first"], delay=first.delay + later)
             yield replace(candidate, first=both["first"], second=both["second"])
@@ -124,10 +126,10 @@ def _with_pair(block: Block, place: float) -> Block:
     return replace(block, b=np.convolve(block.b, zero), f=np.convolve(block.f, pole))
 
 
-def _smaller(block: Block, signal: Floats) -> Iterator[tuple[Block, int]]:
+def _smaller(block: Block, signal: Floats, fewest_poles: int) -> Iterator[tuple[Block, int]]:
     zeros, poles = len(block.b) - 1, len(block.f) - 1
     for fewer_zeros, fewer_poles, later in ((1, 0, 0), (1, 0, 1), (0, 1, 0), (1, 1, 0), (2, 2, 0)):
-        if zeros >= fewer_zeros and poles >= fewer_poles:
+        if zeros >= fewer_zeros and poles - fewer_poles >= fewest_poles:
             yield _reduced(block, signal, zeros - fewer_zeros, poles - fewer_poles, later), later
 
 
