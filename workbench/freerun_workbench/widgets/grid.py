@@ -1,6 +1,7 @@
 """A table whose cells may carry a tick box, or be typed in."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -14,6 +15,8 @@ _EDITABLE = _PLAIN | Qt.ItemFlag.ItemIsEditable
 _CHECKABLE = _PLAIN | Qt.ItemFlag.ItemIsUserCheckable
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_ROWS_MEASURED = 200  # for the width of a column
+_HEADER = -1  # as a row
 _CHECK_STATES = {None: None, True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
 
 
@@ -50,6 +53,7 @@ class Grid(QTableWidget):
         tighten(self)
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.horizontalHeader().setResizeContentsPrecision(_ROWS_MEASURED)
         self._cells: dict[tuple[int, int], Cell] = {}  # as the items show them
         self.itemChanged.connect(self._item_changed)
         self.cellClicked.connect(self._toggle_bare_box)
@@ -60,18 +64,24 @@ class Grid(QTableWidget):
             self.setColumnCount(len(header))
             self.setRowCount(len(rows))
             for column, cell in enumerate(header):
+                before = self._cells.get((_HEADER, column))
                 if self.horizontalHeaderItem(column) is None:
                     self.setHorizontalHeaderItem(column, QTableWidgetItem())
-                self._dress(self.horizontalHeaderItem(column), cell, None)
-            for row, cells in enumerate(rows):
-                for column, cell in enumerate(cells):
-                    if (item := self.item(row, column)) is None:
-                        # Not a clone, which Qt would delete without PySide's knowledge.
-                        self._dress(item := QTableWidgetItem(), cell, _BLANK)
-                        self.setItem(row, column, item)
-                    elif (before := self._cells.get((row, column))) is not cell:
-                        self._dress(item, cell, before)
-                    self._cells[row, column] = cell
+                    before = None
+                self._dress(self.horizontalHeaderItem(column), cell, before)
+                self._cells[_HEADER, column] = cell
+            # The model speaks once, or the columns would be measured again for each cell.
+            # But that would reset an open editor.
+            model, is_editing = self.model(), self.state() == self.State.EditingState
+            with nullcontext() if is_editing else QSignalBlocker(model):
+                changes = [
+                    self._put(row, column, cell)
+                    for row, cells in enumerate(rows)
+                    for column, cell in enumerate(cells)
+                ]
+            if any(changes) and not is_editing:
+                last = model.index(len(rows) - 1, len(header) - 1)
+                model.dataChanged.emit(model.index(0, 0), last)
 
     def choose_row(self, row: int) -> None:
         """Without telling anyone."""
@@ -86,6 +96,19 @@ class Grid(QTableWidget):
             self.toggled.emit(self.currentRow(), 0)
         else:
             self._toggle_bare_box(self.currentRow(), self.currentColumn())
+
+    def _put(self, row: int, column: int, cell: Cell) -> bool:
+        """Whether it differs from what was there."""
+        if (item := self.item(row, column)) is None:
+            # Not a clone, which Qt would delete without PySide's knowledge.
+            self._dress(item := QTableWidgetItem(), cell, _BLANK)
+            self.setItem(row, column, item)
+        elif (before := self._cells.get((row, column))) != cell:
+            self._dress(item, cell, before)
+        else:
+            return False
+        self._cells[row, column] = cell
+        return True
 
     def _dress(self, item: QTableWidgetItem | None, cell: Cell, before: Cell | None) -> None:
         """Only what differs from `before` is set, since each call into Qt costs."""
