@@ -2,6 +2,7 @@
 
 import multiprocessing
 import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -101,7 +102,8 @@ def workers(count: int | None = None) -> Iterator[Executor]:
         try:
             yield pool
         except BaseException:
-            pool.shutdown(wait=False, cancel_futures=True)  # a cancel must not wait for a batch
+            # A cancel must not wait for a batch, but a freed pool forgets to drop its queue.
+            threading.Thread(target=pool.shutdown, kwargs={"cancel_futures": True}).start()
             raise
         pool.shutdown()
 
