@@ -12,6 +12,23 @@ from daisy import FOLDER, SETS, load, score
 from freerun.models.base import Linear
 from systems import excitation, random_plant, respond
 
+NONLINEAR = {
+    "wh2009": (
+        "wh2009/WienerHammerBenchmark.csv",
+        ([1], [2]),
+        slice(5200, 105_200),
+        slice(105_200, 184_000),
+        fr.WienerHammerstein(),
+    ),
+    "silverbox": (
+        "silverbox/SNLS80mV.mat",
+        (["V1"], ["V2"]),
+        slice(40_650, 105_712),
+        slice(105_712, 127_400),
+        fr.NARX(),
+    ),
+}
+
 
 def timed(data):
     """The fit, and the seconds to the first model and to the end."""
@@ -33,6 +50,17 @@ def ballbeam(name):
     fit, times = timed(data[:500])
     percent = fr.validate(fit.model, data[500:], after=data[:500]).prediction_percent(20)[0]
     print(f"{name}: {fit.label}, {percent:.1f} % at 20 steps (target 55 %); {times}")
+
+
+def nonlinear(name):
+    path, channels, estimation, test, by_hand = NONLINEAR[name]
+    data = fr.read(FOLDER.parent / path).dataset(*channels)
+    fit, times = timed(data[estimation])
+    ours, theirs = (
+        1000 * fr.validate(each.model, data[test]).rmse[0]
+        for each in (fit, by_hand.fit(data[estimation]))
+    )
+    print(f"{name}: {fit.label}, {ours:.3f} mV; {by_hand.title} {theirs:.3f} mV; {times}")
 
 
 def closed_loop(random, samples=2000):
@@ -73,7 +101,11 @@ def false_alarms(name, runs=20):
     print(f"{name}: of {runs}, {linear} linear plants got a linear model, {blind} noises none")
 
 
-CASES = dict.fromkeys(SETS, daisy) | {"ballbeam": ballbeam, "loops": loops, "null": false_alarms}
+CASES = (
+    dict.fromkeys(SETS, daisy)
+    | dict.fromkeys(NONLINEAR, nonlinear)
+    | {"ballbeam": ballbeam, "loops": loops, "null": false_alarms}
+)
 
 if __name__ == "__main__":
     fr.Auto().fit(fr.example()[:300])

@@ -7,12 +7,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from itertools import islice
 
-from threadpoolctl import threadpool_limits
-
 from freerun.core import FreerunError, Progress
+from freerun.numerics.threads import one_thread
 from freerun.studies.lifeline import start_worker
 from freerun.studies.study import Outcome, Study
 
@@ -36,7 +35,7 @@ def run_each(
         progress.report(done / study.size, f"run {done // cases} of {study.runs}")
 
     times: list[float] = []
-    with _one_thread():
+    with one_thread():
         while done < study.size:
             report()
             began = time.perf_counter()
@@ -79,15 +78,8 @@ def _pace(times: list[float], cases: int) -> float:
 
 
 def run_batch(study: Study, numbers: range) -> list[list[Outcome]]:
-    with _one_thread():
+    with one_thread():
         return [study.run_once(number, Progress()) for number in numbers]
-
-
-def _one_thread() -> AbstractContextManager[object]:
-    import scipy.linalg  # noqa: F401 (its own BLAS is limited only if it is loaded by now)
-
-    limits: AbstractContextManager[object] = threadpool_limits(1)
-    return limits
 
 
 @contextmanager

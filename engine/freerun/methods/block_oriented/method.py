@@ -32,6 +32,7 @@ from freerun.methods.block_oriented.search import ORDER_ROWS, Found, for_free_ru
 from freerun.methods.block_oriented.squares import Squares
 from freerun.numerics.colour import autoregression
 from freerun.numerics.filters import ONE
+from freerun.numerics.threads import one_thread
 
 _WORTH_TRYING = 0.01  # the chance of the signs, were there no process noise
 _SPLITS_KEPT, _BINS = 12, 40
@@ -70,6 +71,7 @@ class WienerHammerstein(BlockOptions):
         )
         return f"y(t) = {'G2(q) ' * (self.order_out != 0)}f({inner}) + e(t)"
 
+    @one_thread()
     def _fit(self, data: Dataset, progress: Progress) -> Fit:
         scaling = Scaling.of(data)
         progress.report(0, "looking at the data")

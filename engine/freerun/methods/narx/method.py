@@ -20,6 +20,7 @@ from freerun.methods.narx.names import Equations, parse_terms
 from freerun.methods.narx.options import NARXOptions
 from freerun.methods.narx.record import Record
 from freerun.methods.narx.search import Search, modes
+from freerun.numerics.threads import one_thread
 
 
 class NARX(NARXOptions):
@@ -32,6 +33,7 @@ class NARX(NARXOptions):
     kind = "narx"
     title = "NARX (nonlinear)"
 
+    @one_thread()
     def _fit(self, data: Dataset, progress: Progress) -> Fit:
         record = Record.of(self, data)
         refuse_too_few(record, 1)

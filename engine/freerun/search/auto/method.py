@@ -12,9 +12,11 @@ from freerun.methods.continuous import Process
 from freerun.methods.kernel import Kernel
 from freerun.methods.polynomial import ARX
 from freerun.methods.survey import survey
+from freerun.numerics.threads import one_thread
 from freerun.search.auto.account import account, contenders, static, unvalidated
 from freerun.search.auto.folds import folds, typical_part
 from freerun.search.auto.plan import Plan
+from freerun.search.auto.searched import SearchedARX
 from freerun.search.auto.tournament import Entrant, Tournament
 
 _SHORT = 3000  # rows, below which one held-out third is too few to judge by
@@ -47,6 +49,7 @@ class Auto(Method):
     def equation(self) -> str:
         return "The simplest model that does as well as the best"
 
+    @one_thread()
     def _fit(self, data: Dataset, progress: Progress) -> Fit:
         if data.sample_time is None:
             fit = Kernel().fit(data, progress)
@@ -60,7 +63,9 @@ class Auto(Method):
         search = _Search(data, Tournament(splits, plan.measure), progress)
         linear = plan.linear(search.tournament)
         if self.effort == "quick":
-            search.run(takewhile(lambda method: isinstance(method, ARX), linear), 0.05, 0.9)
+            search.run(
+                takewhile(lambda method: isinstance(method, ARX | SearchedARX), linear), 0.05, 0.9
+            )
         else:
             search.run(linear, 0.05, 0.5)
             if self.nonlinear:
@@ -77,9 +82,9 @@ class _Search:
     def run(self, methods: Iterable[Method], start: float, stop: float) -> None:
         """Each new leader is fitted to all the data and passed on, once the next is under way."""
         for number, method in enumerate(methods):
-            edges = (start + (stop - start) * n / (n + 3) for n in (number, number + 1))
+            low, high = (start + (stop - start) * n / (n + 3) for n in (number, number + 1))
             self._share()
-            self.tournament.enter(method, self.progress.part(*edges))
+            self.tournament.enter(method, self.progress.part(low, high))
 
     def finish(self) -> Fit:
         while leader := self._leader():

@@ -21,6 +21,7 @@ from freerun.methods.polynomial import ARMAX, BJ, OE
 from freerun.methods.state_space import StateSpace
 from freerun.models.base import Linear, Model, slowest_time_constant
 from freerun.search.auto.curvature import shows_curvature
+from freerun.search.auto.searched import SearchedARX
 from freerun.search.auto.tournament import BLIND, Measure, Tournament
 from freerun.search.orders import Orders, search_orders
 
@@ -60,8 +61,8 @@ class Plan:
     def linear(self, so_far: Tournament) -> Iterator[Method]:
         """The cheapest first. What has been found sets the orders of what follows."""
         if self.orders:
-            yield self.orders.recommended
-            yield self.orders.best
+            yield SearchedARX(measure=self.orders.measure, simplest=True)
+            yield SearchedARX(measure=self.orders.measure, simplest=False)
         yield BLIND
         predicts, nk = self.measure.horizon is not None, self.delays or 1
         pairs = len(self.data.inputs) * len(self.data.outputs)
