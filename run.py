@@ -48,7 +48,12 @@ def main() -> None:
     if task == "open":
         run("python", "-m", "freerun_workbench", *arguments, folder=Path.cwd())
     elif task == "test":
-        run("python", "-m", "pytest", *arguments)
+        run(
+            "python",
+            "-m",
+            "pytest",
+            *(arguments or ["-n", "auto", "--maxprocesses=4", "--dist=loadfile"]),
+        )
     else:
         run("ruff", "check", ".")
         run("ruff", "format", "--check", ".")

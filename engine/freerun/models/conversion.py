@@ -28,7 +28,8 @@ def to_continuous(model: Model, hold: Hold = "zoh") -> ContinuousModel:
     if isinstance(model, ContinuousModel):
         return model
     found = [[continuous_pair(model, i, j, hold) for j in _inputs(model)] for i in _outputs(model)]
-    b, a = (_stacked([[pair[k] for pair in row] for row in found]) for k in (0, 1))
+    b = _stacked([[pair[0] for pair in row] for row in found])
+    a = _stacked([[pair[1] for pair in row] for row in found])
     return TransferFunctionModel(
         **_shared(model),
         sample_time=model.sample_time,

@@ -216,7 +216,7 @@ class LaggedModel(Model):
         outputs = signals[len(self.inputs) :]
         y = y[:, y.shape[1] - (signals.shape[1] - start) :]
         outputs[:, start:] = y
-        for first, stop in runs_of(np.isnan(y).any(axis=0)):
+        for first, stop in runs_of(np.isnan(y.sum(axis=0))):
             self._run(member, signals, start + first, start + stop)
             gap = y[:, first:stop]
             np.copyto(outputs[:, start + first : start + stop], gap, where=~np.isnan(gap))

@@ -1,6 +1,6 @@
 """What any nonlinear model can tell: where it rests, where it holds, and its local dynamics."""
 
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,7 +42,7 @@ def input_level(model: Model, u_level: ArrayLike) -> Floats:
 def linear_about(model: Model, u: Floats, y: Floats, **polynomials: Floats) -> PolynomialModel:
     """With the channels of `model`. Those of a, f, c and d that are not given are 1."""
     outputs, inputs = len(model.outputs), len(model.inputs)
-    plain = {
+    plain: dict[str, Any] = {
         "a": np.eye(outputs)[:, :, None],
         "f": np.ones((outputs, inputs, 1)),
         "c": np.ones((outputs, 1)),

@@ -79,7 +79,7 @@ class StateSpaceModel(LinearModel):
 
     def poles(self, output: int | None = None, input: int | None = None) -> Complexes:
         """All pairs share them."""
-        poles = np.linalg.eigvals(self.a).astype(complex)
+        poles: Complexes = np.linalg.eigvals(self.a).astype(complex)
         return poles[poles != 0]
 
     def zeros(self, output: int = 0, input: int = 0) -> Complexes:

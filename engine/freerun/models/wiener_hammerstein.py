@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from freerun.core import Array, Floats, FreerunError
+from freerun.core.value import as_array
 from freerun.data.dataset import Channel
 from freerun.models.base import Model
 from freerun.models.linear import warm_up_horizon
@@ -75,16 +76,16 @@ class WienerHammersteinModel(Model):
             sample_time=sample_time,
             input_offset=np.zeros(1),
             output_offset=np.zeros(1),
-            b_in=b_in,
-            f_in=f_in,
-            b_out=b_out,
-            f_out=f_out,
+            b_in=as_array(b_in),
+            f_in=as_array(f_in),
+            b_out=as_array(b_out),
+            f_out=as_array(f_out),
             shape=shape,
-            knots=knots,
-            c=c,
+            knots=as_array(knots),
+            c=as_array(c),
             covered=breaks[[0, -1]],
-            noise_levels=[process_noise, measurement_noise],
-            d_process=d_process,
+            noise_levels=as_array([process_noise, measurement_noise]),
+            d_process=as_array(d_process),
             d=ONE,
         ).resting_at(0.0)
 
@@ -149,7 +150,8 @@ class WienerHammersteinModel(Model):
         rest_at: ArrayLike | None = None,
     ) -> Floats:
         """The free run of the system without process noise. See `mean_model` for one with it."""
-        x, added = self.inner_signal(u, rest_at), 0.0
+        x = self.inner_signal(u, rest_at)
+        added: Floats | float = 0.0
         if initial_outputs is not None:
             measured = self.checked_outputs(initial_outputs, len(x))[:, 0]
             inner, outer = self.start(x, measured, rest_at)
@@ -188,7 +190,8 @@ class WienerHammersteinModel(Model):
         lead = memory(np.array(self.d_process[1:]), 100_000, 1e-3)
         w = filtered(ONE, self.d_process, random.normal(size=lead + len(x)))[lead:]
         x += w * process / autocorrelation(self.d_process)[1] ** 0.5
-        return (self._respond(x, rest_at) + measurement * random.normal(size=len(x)))[:, None]
+        y: Floats = self._respond(x, rest_at) + measurement * random.normal(size=len(x))
+        return y[:, None]
 
     def disturbance(self, innovations: Floats) -> Floats:
         return filtered(ONE, self.d, innovations[:, 0])[:, None]

@@ -61,7 +61,8 @@ def log_likelihoods(lanes: Lanes, x: Floats, y: Floats) -> Floats:
     covariance[range(colour, size), range(colour, size)] = 10.0 * step[colour:].any()
     constants = np.array([b[0], lanes.level, lanes.measurement**2, fresh])
     out, lines = np.empty(x.shape), np.ascontiguousarray(lanes.lines)
-    tables = (lanes.edges, lines, constants, step, step.any(axis=2))
+    used = np.asarray(step.any(axis=2), bool)
+    tables = (lanes.edges, lines, constants, step, used)
     _run(np.ascontiguousarray(x), np.array(y), *tables, colour, mean, covariance, out)
     return out
 

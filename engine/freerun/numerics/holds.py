@@ -105,7 +105,9 @@ def _with_fewest_zeros(numerator: Callable[[float], Floats], delay: int) -> floa
     times = delay - np.linspace(0, 1 - 1e-6, 11)
     for power, values in list(enumerate(np.array([numerator(time) for time in times]).T))[1:]:
         for k in np.flatnonzero(values[:-1] * values[1:] <= 0):
-            time = brentq(lambda t, p=power: numerator(t)[p], times[k + 1], times[k], xtol=1e-13)
+            time = brentq(
+                lambda t, p=power: float(numerator(t)[p]), times[k + 1], times[k], xtol=1e-13
+            )
             if not numerator(time)[power + 1 :].any():
                 return float(time)
     return float(delay)

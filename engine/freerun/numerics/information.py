@@ -51,7 +51,7 @@ def absorb(
     decay, row = np.sqrt(forgetting), np.empty(size)
     stack, work = np.empty((size, size, _LANES)), np.empty((size, size, _LANES))
     stride = 1 if forecasts.shape[1] else every
-    used = first = due = np.int64(0)
+    used = first = due = int(np.int64(0))  # a plain 0 would compile the helpers twice
     for t in range(total):
         weights[t] = weight = weight * forgetting
         if t == due:

@@ -74,7 +74,7 @@ class Windows:
 
 def whole_windows(known: np.typing.NDArray[np.bool_], horizon: int) -> Integers:
     """The runs of rows that end a window with nothing missing."""
-    runs = runs_of(known) + np.array([2 * horizon - 1, 0])
+    runs: Integers = runs_of(known) + np.array([2 * horizon - 1, 0])
     return runs[runs[:, 0] < runs[:, 1]]
 
 
@@ -102,7 +102,7 @@ class Subspace:
         weight, weighted = np.eye(len(outputs)), self._explained
         if weighting in ("cva", "ssarx"):
             weight = floored_cholesky(outputs @ outputs.T)
-            weighted = np.linalg.solve(weight, weighted)
+            weighted = np.asarray(np.linalg.solve(weight, weighted), float)
         elif weighting == "n4sid":
             weighted = self._forecast @ lower[known, : known.stop]
         squares, directions = np.linalg.eigh(weighted @ weighted.T)
@@ -114,10 +114,10 @@ class Subspace:
     @cached_property
     def _forecast(self) -> Floats:
         """The future outputs' coefficients on the past."""
-        return np.linalg.solve(self._past_factor.T, self._explained.T).T
+        return np.asarray(np.linalg.solve(self._past_factor.T, self._explained.T).T, float)
 
     def observability(self, order: int) -> Floats:
-        return self._weight @ self._directions[:, :order]
+        return np.asarray(self._weight @ self._directions[:, :order], float)
 
     def shift(self, order: int) -> Floats:
         """The transition matrix, from the shift structure of the observability matrix."""
@@ -190,7 +190,7 @@ class Subspace:
         """The coefficients and the residual."""
         known = np.vstack(regressors)
         moments = known @ self.windows.gram
-        weights = np.linalg.lstsq(moments @ known.T, moments @ target.T)[0].T
+        weights = np.asarray(np.linalg.lstsq(moments @ known.T, moments @ target.T)[0].T, float)
         return weights, target - weights @ known
 
 

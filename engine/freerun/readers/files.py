@@ -113,8 +113,10 @@ def _read(kind: Format[Origin], origin: Origin, job: Job, source: str = "") -> P
     with guard, np.errstate(all="ignore"):
         tables, notes, guesses = kind.read(origin, job)
     job.report(1.0)
-    notes = [*job.notes, *notes, *job.omissions()]
-    recording = Recording(name=job.name, source=source, options=given, tables=tables, notes=notes)
+    told = (*job.notes, *notes, *job.omissions())
+    recording = Recording(
+        name=job.name, source=source, options=given, tables=tuple(tables), notes=told
+    )
     options = ReadOptions(**{name: getattr(guesses, name) for name in kind.options})
     return Preview(recording, options, kind.options)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QPushButton
@@ -34,7 +35,7 @@ class EstimatorsForm(Section):
         add, self.remove, menu = QPushButton("Add"), QPushButton("Remove"), QMenu(self)
         add.setMenu(menu)
         for name, method in METHODS.items():
-            menu.addAction(menu_text(method.title), lambda name=name: self.add(name))
+            menu.addAction(menu_text(method.title), partial(self.add, name))
         self.top.addWidget(add)
         self.top.addWidget(self.remove)
         self.column.addWidget(self.list)

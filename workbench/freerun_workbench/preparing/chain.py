@@ -137,7 +137,7 @@ class ChainEditor(QWidget):
 
     def _select(self, place: int | None) -> None:
         step = None if place is None else self._steps[place]
-        self._show(place, step and type(step), step)
+        self._show(place, type(step) if step else None, step)
 
     def _show(self, place: int | None, kind: type[Step] | None, step: Step | None) -> None:
         self._place, self.form = place, None

@@ -1,6 +1,7 @@
 """Many experiments are drawn a few at a time, since each has a column of plots."""
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 from freerun.analysis.charts.description import Chart
 from freerun.session.setup import Setup
@@ -49,5 +50,5 @@ def on_page(chart: Chart, choices: Choices) -> Chart:
     first, parts = int(choices["page"] or 0), max(map(len, chart.rows), default=0)
     first = first if first < parts else 0
     rows = tuple(row[first : first + _PER_PAGE] for row in chart.rows)
-    whole = {field.name: getattr(chart, field.name) for field in fields(chart)}
+    whole: dict[str, Any] = {field.name: getattr(chart, field.name) for field in fields(chart)}
     return Page(**whole | {"rows": rows, "parts": parts})

@@ -23,7 +23,7 @@ from freerun_workbench.work.bench import Bench
 
 
 def blank_study() -> Study:
-    return Study(title="My study", estimators=[ARX(), OE()])
+    return Study(title="My study", estimators={m.label: m for m in (ARX(), OE())})
 
 
 class Sources(QMenu):

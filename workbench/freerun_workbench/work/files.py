@@ -196,7 +196,7 @@ def files_as_imported(session: Session, setup: Setup) -> list[File]:
         recording = session.recordings[part.recording]
         if not recording.source:
             continue
-        new = File(Path(recording.source), ReadOptions(**recording.options), roles=roles)
+        new = File(Path(recording.source), ReadOptions().replace(**recording.options), roles=roles)
         file, table = files.setdefault(recording.source, new), recording.tables[part.table]
         index = table.number - 1 if table.number else part.table
         file.ticks = {0: False} | file.ticks | {index: True}

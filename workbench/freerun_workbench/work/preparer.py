@@ -75,7 +75,7 @@ class Preparer(QObject):
     def _follow_data(self) -> None:
         session, setup = self._document.session, self._document.setup
         key, before = self._document.selection.data, self._checked
-        now = setup and (key, setup, [id(each) for each in recordings_of(session, setup)])
+        now = (key, setup, [id(each) for each in recordings_of(session, setup)]) if setup else None
         if now == before:
             return
         self._checked = now

@@ -57,7 +57,7 @@ def _bode(
 ) -> tuple[Plot, Plot]:
     data, x, response = found.data, found.frequencies, found.response[:, i, j]
     size, margin = np.abs(response), found.margin[:, i, j]
-    clear = binary_opening(margin < _CLEAR * size, np.ones(3))  # a lone point is likely chance
+    clear = binary_opening(margin < _CLEAR * size, [True] * 3)  # a lone point is likely chance
     lag = 2 * np.pi * x * (data.sample_time or 1.0) * found.delays[i, j]
     phase, spread = np.full((2, len(x)), np.nan)
     phase[clear] = np.unwrap(np.angle(response * np.exp(1j * lag))[clear]) - lag[clear]

@@ -29,7 +29,8 @@ def change_chart(before: Sequence[Signals], after: Sequence[Signals], caption: s
     columns = []
     for number, (old, new) in enumerate(zip(before, after, strict=True)):
         axis = Axis(f"Time ({old.time_unit})", link=f"time {number}")
-        old_time, new_time, plots = old.time, new.time + (new.origin - old.origin), []
+        old_time, new_time = old.time, new.time + (new.origin - old.origin)
+        plots: list[Plot] = []
         for name in shown:
             lines, label = [], name
             if name in (names := [channel.name for channel in new.channels]):

@@ -38,7 +38,7 @@ def _explains(sources: Floats, error: Floats, tests: int) -> bool:
     curved = np.array([*x**2, *x**3, *(x[0] * x[1:])])
     lags = _LAGS[: max(known.sum() // (_ROWS_PER_TERM * (len(x) + len(curved))), 1)]
     whitener = np.append(1.0, autoregression([error[known]])[0])
-    usable = filtered(np.ones(len(whitener) + lags[-1]), ONE, ~known * 1.0) < 0.5
+    usable = filtered(np.ones(len(whitener) + lags[-1]), ONE, (~known).astype(np.float64)) < 0.5
     usable[: len(whitener) + lags[-1]] = False
 
     def white(signals: Floats, shifts: tuple[int, ...]) -> Floats:

@@ -109,7 +109,7 @@ class Tournament:
             errors = run.errors(self.measure.horizon if predicts else None) / np.nanstd(
                 self.folds[0].data.y, axis=0
             )
-        return np.clip(errors, -_WILD, _WILD)
+        return np.asarray(np.clip(errors, -_WILD, _WILD), float)
 
     @property
     def eligible(self) -> list[Entrant]:
