@@ -48,6 +48,7 @@ def linear_about(model: Model, u: Floats, y: Floats, **polynomials: Floats) -> P
         "c": np.ones((outputs, 1)),
         "d": np.ones((outputs, 1)),
     }
+    plain.update(polynomials)
     return PolynomialModel(
         inputs=model.inputs,
         outputs=model.outputs,
@@ -56,5 +57,5 @@ def linear_about(model: Model, u: Floats, y: Floats, **polynomials: Floats) -> P
         input_offset=u,
         output_offset=y,
         bias=np.zeros(outputs),
-        **(plain | polynomials),
+        **plain,
     )

@@ -79,8 +79,8 @@ class StateSpaceModel(LinearModel):
 
     def poles(self, output: int | None = None, input: int | None = None) -> Complexes:
         """All pairs share them."""
-        poles: Complexes = np.linalg.eigvals(self.a).astype(complex)
-        return poles[poles != 0]
+        poles = np.linalg.eigvals(self.a).astype(complex)
+        return np.asarray(poles[poles != 0], complex)
 
     def zeros(self, output: int = 0, input: int = 0) -> Complexes:
         b, d, size = self.b[:, [input]], self.d[:, [input]], np.abs(self.c[output]).max() or 1.0

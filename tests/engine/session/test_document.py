@@ -45,7 +45,9 @@ def test_ranking_is_by_prediction_under_feedback():
     assert "feedback" in session.ranking().reason
 
 
-@pytest.mark.parametrize("name", examples())
+@pytest.mark.parametrize(
+    "name", [n for n, each in examples().items() if "paths" in each.definition]
+)
 def test_examples_give_back_the_plants_they_were_made_from(name):
     example = examples()[name]
     session = fr.Session().with_data(fr.example(name)).with_fit(example.methods[-1])

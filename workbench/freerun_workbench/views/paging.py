@@ -51,4 +51,5 @@ def on_page(chart: Chart, choices: Choices) -> Chart:
     first = first if first < parts else 0
     rows = tuple(row[first : first + _PER_PAGE] for row in chart.rows)
     whole: dict[str, Any] = {field.name: getattr(chart, field.name) for field in fields(chart)}
-    return Page(**whole | {"rows": rows, "parts": parts})
+    whole.update(rows=rows, parts=parts)
+    return Page(**whole)
