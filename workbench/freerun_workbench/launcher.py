@@ -1,6 +1,7 @@
 """The entry point. Worker processes import it too, so Qt is imported only inside `main`."""
 
 import argparse
+import gc
 import logging
 import multiprocessing
 import os
@@ -47,6 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             options.report.touch(exist_ok=False)
         except OSError as error:
             parser.error(f"cannot create {options.report}: {error.strerror}")
+    gc.disable()  # importing makes no garbage, and the window collects on a timer of its own
     app = application()
     sys.setswitchinterval(SWITCH_SECONDS)
     if options.self_test:
