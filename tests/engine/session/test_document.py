@@ -55,3 +55,8 @@ def test_examples_give_back_the_plants_they_were_made_from(name):
     np.testing.assert_allclose(np.sort(session.fits[0].model.gain().ravel()), gains, rtol=0.05)
     assert session.result().scores.verdict == "residuals fine"
     assert "simulated" in example.recording().name
+
+
+def test_the_converter_example_has_the_shape_of_a_steel_converter():
+    data = fr.example("converter")
+    assert (data.u.shape, data.y.shape, data.sample_time) == ((176, 15), (176, 6), None)
