@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.ndimage import binary_opening
 
 from freerun.analysis.charts.description import Axis, Band, Chart, Line, Mark, Offer, Plot, Rule
 from freerun.analysis.charts.subjects import (
@@ -55,6 +54,8 @@ def frequency_chart(
 def _bode(
     found: FrequencyResponse, models: list[tuple[Subject, Complexes]], i: int, j: int
 ) -> tuple[Plot, Plot]:
+    from scipy.ndimage import binary_opening  # slow to import, and the window imports this module
+
     data, x, response = found.data, found.frequencies, found.response[:, i, j]
     size, margin = np.abs(response), found.margin[:, i, j]
     clear = binary_opening(margin < _CLEAR * size, [True] * 3)  # a lone point is likely chance
