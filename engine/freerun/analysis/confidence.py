@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from freerun.core import Complexes, Floats
+from freerun.core import Complexes, Floats, FreerunError
 from freerun.methods.base import Fit
 from freerun.models.base import Linear
 
@@ -19,7 +19,7 @@ class Confidence:
 
     def __init__(self, fit: Fit) -> None:
         if fit.covariance is None or not isinstance(fit.model, Linear):
-            raise ValueError("Only a linear fit with a covariance has confidence regions.")
+            raise FreerunError("Only a linear fit with a covariance has confidence regions.")
         sizes = np.sqrt(fit.covariance.diagonal()) + 1e-300
         squares, vectors = np.linalg.eigh(fit.covariance / sizes / sizes[:, None])
         kept = squares > 1e-15 * squares.max(initial=0)

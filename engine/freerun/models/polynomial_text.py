@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from freerun.core import Floats
-from freerun.models.text import SUPERSCRIPTS, channel_suffix, operating_point, signed_sum
+from freerun.models.text import channel_suffix, in_q, operating_point
 
 if TYPE_CHECKING:
     from freerun.models.polynomial import PolynomialModel
@@ -28,16 +27,9 @@ def describe(model: "PolynomialModel") -> str:
             if polynomials[place][0 if letter == "B" else 1 :].any():
                 named = [model.outputs[place[0]], *(channels[j] for j in place[1:])]
                 label = letter + channel_suffix(model, named)
-                lines.append(f"{label}(q) = {_polynomial(polynomials[place])}")
+                lines.append(f"{label}(q) = {in_q(polynomials[place])}")
                 letters += letter
     lines += operating_point(model)
     if model.bias.any():
         lines.append("plus the constant " + ", ".join(f"{bias:.4g}" for bias in model.bias))
     return "\n".join([equation(letters), *lines])
-
-
-def _polynomial(coefficients: Floats) -> str:
-    lags = np.flatnonzero(coefficients)
-    return signed_sum(
-        (coefficients[k], f"q{-k}".translate(SUPERSCRIPTS) if k else "") for k in lags
-    )

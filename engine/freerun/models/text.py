@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
+from freerun.core import Floats
 from freerun.data.dataset import Channel, Dataset
 from freerun.models.base import Model
 
@@ -23,6 +26,14 @@ def signed_sum(terms: Iterable[tuple[float, str]]) -> str:
             number = "" if abs(value) == 1 and power else f"{abs(value):.5g}"
             text += sign + f"{number} {power}".strip()
     return text or "0"
+
+
+def in_q(coefficients: Floats) -> str:
+    """A polynomial in the delay operator."""
+    lags = np.flatnonzero(coefficients)
+    return signed_sum(
+        (coefficients[k], f"q{-k}".translate(SUPERSCRIPTS) if k else "") for k in lags
+    )
 
 
 def operating_point(model: Model) -> list[str]:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from freerun.core import Floats
-from freerun.models.text import SUPERSCRIPTS, signed_sum
+from freerun.models.text import SUPERSCRIPTS, in_q, signed_sum
 
 if TYPE_CHECKING:
     from freerun.models.wiener_hammerstein import WienerHammersteinModel
@@ -23,18 +23,13 @@ def describe(model: "WienerHammersteinModel") -> str:
         f"f is straight below {model.knots[0]:.5g} and above {model.knots[-1]:.5g}",
     ]
     if model.has_process_noise:
-        colour = "w" if len(model.d_process) == 1 else f"({_in_q(model.d_process)}) w"
+        colour = "w" if len(model.d_process) == 1 else f"({in_q(model.d_process)}) w"
         lines.append(f"w has standard deviation {process:.4g}, and {colour} is white")
     return "\n".join([*lines, f"e has standard deviation {measurement:.4g}"])
 
 
-def _in_q(polynomial: Floats) -> str:
-    powers = (f"q{str(-lag).translate(SUPERSCRIPTS)}" * bool(lag) for lag in range(len(polynomial)))
-    return signed_sum(zip(polynomial, powers, strict=True))
-
-
 def _ratio(b: Floats, f: Floats) -> str:
-    return _in_q(b) if len(f) == 1 else f"({_in_q(b)}) / ({_in_q(f)})"
+    return in_q(b) if len(f) == 1 else f"({in_q(b)}) / ({in_q(f)})"
 
 
 def _nonlinearity(model: "WienerHammersteinModel") -> str:

@@ -46,7 +46,3 @@ class OrderOptions(Value):
         default="auto", description="Auto takes the free run, except where that would mislead"
     )
     coupled: bool = Field(default=True, description="Let each output depend on the others' past")
-
-
-def format_ends(ends: tuple[int, int] | None) -> str:
-    return "" if ends is None else "-".join(map(str, dict.fromkeys(ends)))

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from freerun.analysis.charts.description import Chart
 from freerun.analysis.charts.responses import time_response_chart
 from freerun.analysis.charts.subjects import Channels, Subject, gain_unit, pair_title
 from freerun.analysis.details.presenter import Cell, Presenter, TextTable
 from freerun.analysis.interaction import relative_gains
-from freerun.core import Floats, FreerunError
+from freerun.core import FreerunError
 from freerun.methods.base import Fit
 from freerun.models.base import Linear, Model
 from freerun.models.continuous import ContinuousModel
 from freerun.models.conversion import HOLDS, continuous_pair, discrete_pair
-from freerun.models.text import SUPERSCRIPTS, signed_sum
+from freerun.models.text import in_q
 from freerun.models.transfer_function import TransferFunctionModel
 from freerun.numerics.holds import Hold
 
@@ -131,11 +129,7 @@ def _in_s(model: Model, i: int, j: int) -> tuple[str, str]:
 
 
 def _in_q(model: ContinuousModel, i: int, j: int) -> str:
-    def text(polynomial: Floats) -> str:
-        powers = (f"q{-k}".translate(SUPERSCRIPTS) * bool(k) for k in np.flatnonzero(polynomial))
-        return signed_sum(zip(polynomial[polynomial != 0], powers, strict=True))
-
-    return "({}) / ({})".format(*map(text, discrete_pair(model, i, j, model.sample_time, "zoh")))
+    return "({}) / ({})".format(*map(in_q, discrete_pair(model, i, j, model.sample_time, "zoh")))
 
 
 PAIRS = Presenter(ContinuousModel, charts={"Step responses": _steps}, tables=[_summary])

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from freerun.core import Floats, FreerunError
+from freerun.data.lineup import bridged
 from freerun.data.opening import opens_steady
 from freerun.data.preparation.base import CHANNEL, Names, Step, chosen
 from freerun.data.signals import Signals
@@ -98,13 +99,13 @@ def _butterworth(run: Signals, names: list[str], order: int, cutoff: float, high
         known = np.isfinite(column)
         if not known.any():
             continue
-        rows, level = np.flatnonzero(known), column[known.argmax()]
-        bridged = column if known.all() else np.interp(np.arange(len(run)), rows, column[rows])
-        result = signal.sosfilt(sections, bridged - level) + (0 if high else level)
+        first = known.argmax()
+        level = column[first]
+        result = signal.sosfilt(sections, bridged(column, known) - level) + (0 if high else level)
         result[~known] = np.nan
         if name not in run.inputs:
             if not at_rest:
-                result[: rows[0] + settling] = np.nan
+                result[: first + settling] = np.nan
             for start, stop in runs_of(~known):
                 if stop - start > max(0.1 / cutoff, 2):
                     result[stop : stop + settling] = np.nan

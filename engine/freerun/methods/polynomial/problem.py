@@ -6,6 +6,7 @@ from typing import final
 import numpy as np
 
 from freerun.core import Floats, Integers, Mask, Progress
+from freerun.data.lineup import bridged
 from freerun.methods.dynamic.setting import Frame, Stretch
 from freerun.methods.polynomial.structure import Structure
 from freerun.numerics.filters import stabilised
@@ -78,8 +79,7 @@ class Problem:
             rescale(row, signal, centres[s], 1 / frame.spread[s])
             if not stretch.complete and not (known := np.isfinite(row)).all():
                 # Only to keep the filters running: no row that this reaches is scored.
-                where = np.flatnonzero(known)
-                row[~known] = np.interp(np.flatnonzero(~known), where, row[where])
+                row[:] = bridged(row, known)
         levels = (centres - frame.centre) / frame.spread
         return Segment(work, runs, stretch.rest is None, levels, number)
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from freerun.core import Floats, FreerunError, Progress
+from freerun.data.lineup import bridged
 from freerun.methods.state_space.candidate import Candidate
 from freerun.methods.state_space.layout import Blocks
 from freerun.methods.state_space.options import StateSpaceOptions
@@ -143,7 +144,8 @@ class Starts:
                     "Too few samples are left between the missing outputs for this horizon. "
                     "Shorten it, or turn refine on, which needs no unbroken outputs."
                 )
-            every = [_bridged(signals) for signals in every]  # only the start sees these
+            # Only the start sees these.
+            every = [np.array([bridged(x, np.isfinite(x)) for x in s]) for s in every]
         if stride > 1:
             every = [block_means(signals, stride) for signals in every]
         return [(signals, span(0, signals.shape[1])) for signals in every]
@@ -167,11 +169,3 @@ def _root(a: Floats, stride: int) -> Floats:
     poles = np.where(poles.imag == 0, np.abs(poles), poles).astype(complex)  # keeps the root real
     root: Floats = (vectors * poles ** (1 / stride) @ np.linalg.pinv(vectors)).real
     return root if np.isfinite(radius(root)) else a
-
-
-def _bridged(signals: Floats) -> Floats:
-    bridged, rows = np.nan_to_num(signals), np.arange(signals.shape[1])
-    for row, known in zip(bridged, np.isfinite(signals), strict=True):
-        if known.any():
-            row[~known] = np.interp(rows[~known], rows[known], row[known])
-    return bridged
